@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS api/weft/weft.h version_lines REGEX "^#define WEFT_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts . version)
+project(weft VERSION ${version} LANGUAGES C
+        DESCRIPTION "A network layer for distributed training and inference")
+
+include(CTest)
+include(cmake/Build.cmake)
+
+foreach(part support core net-plugins coll-plugins tuner-plugins tools examples)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
+
+include(cmake/Install.cmake)

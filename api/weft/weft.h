@@ -1,0 +1,366 @@
+/* weft: messages and collectives between the processes of a distributed job.
+ *
+ * Rules for every function:
+ * - It returns WEFT_OK or a negative status, and weft_last_error() then says why. Outputs are
+ *   written on success only, unless stated.
+ * - It may be called from any thread. Collective calls on one communicator must be made in one
+ *   order on all its ranks.
+ * - A call refused as WEFT_ERR_INVALID or WEFT_ERR_UNSUPPORTED has done nothing. Those and
+ *   WEFT_ERR_TRUNCATED leave the communicator usable. Any other failure ends it on every rank: all
+ *   its pending and later calls give that status, and only shrink, destroy and queries still work.
+ * - Once a call or its request has ended, well or not, weft never writes to its buffers again.
+ * - Structs lead with their size and only grow at the end, where zero means the default. */
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_VERSION_MAJOR 0
+#define WEFT_VERSION_MINOR 1
+#define WEFT_VERSION_PATCH 0
+
+#define WEFT_API __attribute__((visibility("default")))
+
+#define WEFT_MAX_RANKS (1 << 20)
+#define WEFT_ANY_RANK (-1)
+#define WEFT_NO_COLOR (-1)
+
+typedef enum weft_status {
+    WEFT_OK = 0,
+    WEFT_PENDING = 1,        /* not finished yet; not a failure */
+    WEFT_ERR_INVALID = -1,   /* a bad argument or setting */
+    WEFT_ERR_TRUNCATED = -2, /* the message was longer than the receive buffer */
+    WEFT_ERR_MISMATCH = -3,  /* ranks made different calls, or are set up differently */
+    WEFT_ERR_TIMEOUT = -4,   /* a deadline passed */
+    WEFT_ERR_PEER = -5,      /* a rank is gone or cannot be reached */
+    WEFT_ERR_ABORTED = -6,   /* a rank called weft_comm_abort */
+    WEFT_ERR_NO_MEMORY = -7,
+    WEFT_ERR_SYSTEM = -8,      /* the operating system or a device refused */
+    WEFT_ERR_UNSUPPORTED = -9, /* valid, but nothing that is loaded can do it */
+    WEFT_ERR_PLUGIN = -10,     /* a plugin is missing, incompatible or broke its contract */
+    WEFT_ERR_REFUSED = -11     /* the job did not admit this process */
+} weft_status_t;
+
+typedef enum weft_type {
+    WEFT_INT8,
+    WEFT_UINT8,
+    WEFT_INT16,
+    WEFT_INT32,
+    WEFT_UINT32,
+    WEFT_INT64,
+    WEFT_UINT64,
+    WEFT_BOOL, /* one byte; any value but 0 is true */
+    WEFT_FLOAT16,
+    WEFT_BFLOAT16,
+    WEFT_FLOAT32,
+    WEFT_FLOAT64,
+    WEFT_FLOAT8_E4M3, /* no infinities: a result past 448 becomes NaN */
+    WEFT_FLOAT8_E5M2
+} weft_type_t;
+
+/* Integer sums and products wrap. An integer average rounds towards zero, and its sum wraps only
+ * for 64-bit types. 16- and 8-bit floats accumulate in fp32 and are rounded once. MIN and MAX
+ * propagate NaN and order -0 below +0. On WEFT_BOOL, SUM and MAX mean "or", PROD and MIN "and".
+ * Bitwise operators on floats, and AVG on WEFT_BOOL, are invalid. */
+typedef enum weft_op {
+    WEFT_SUM,
+    WEFT_PROD,
+    WEFT_MIN,
+    WEFT_MAX,
+    WEFT_AVG,
+    WEFT_BAND,
+    WEFT_BOR,
+    WEFT_BXOR
+} weft_op_t;
+
+typedef enum weft_memory {
+    WEFT_MEMORY_AUTO,
+    WEFT_MEMORY_HOST,
+    WEFT_MEMORY_CUDA,
+    WEFT_MEMORY_HIP
+} weft_memory_t;
+
+typedef struct weft_comm weft_comm_t;
+typedef struct weft_request weft_request_t;
+typedef struct weft_mesh weft_mesh_t;
+
+/* The last argument of an operation. NULL means: block, with the default deadline. */
+typedef struct weft_opts {
+    size_t size;
+    /* Return at once and store a request here, which weft_wait or weft_test must end. Buffers and
+     * result pointers must live until then; count and offset arrays need not. */
+    weft_request_t **request;
+    double timeout;       /* seconds from the call; 0: WEFT_TIMEOUT; INFINITY: none */
+    int *source;          /* weft_recv stores the sender's rank here */
+    void *stream;         /* order the operation on this device stream; needs a device plugin */
+    weft_memory_t memory; /* where the buffers are; device memory needs a device plugin */
+    uint32_t flags;       /* none are defined: must be 0 */
+} weft_opts_t;
+
+#define WEFT_OPTS(...) ((weft_opts_t){.size = sizeof(weft_opts_t), __VA_ARGS__})
+
+/* A framework's key-value store, used during weft_comm_init only and from the calling thread only.
+ * Each init needs a key space of its own. Keys are short strings; values are at most 4 KiB. */
+typedef struct weft_store {
+    size_t size;
+    void *context;
+    weft_status_t (*put)(void *context, const char *key, const void *value, size_t bytes);
+    /* Does not wait: gives WEFT_PENDING while the key is absent. */
+    weft_status_t (*get)(void *context, const char *key, void *value, size_t capacity,
+                         size_t *bytes);
+} weft_store_t;
+
+/* Whatever is left zero comes from the environment. Nothing here is used after init returns. */
+typedef struct weft_config {
+    size_t size;
+    int rank; /* read only if `ranks` is set */
+    int ranks;
+    const char *root;          /* "host:port" or "[v6 address]:port"; rank 0 listens there */
+    const weft_store_t *store; /* used instead of a root */
+    const char *const
+        *settings; /* "WEFT_NAME=value" strings, then NULL; they beat the environment */
+} weft_config_t;
+
+#define WEFT_CONFIG(...) ((weft_config_t){.size = sizeof(weft_config_t), __VA_ARGS__})
+
+/* ---- Names and errors ---- */
+
+WEFT_API const char *weft_version(void);
+/* Why this thread's last failed call failed. Valid until its next failure. */
+WEFT_API const char *weft_last_error(void);
+/* "WEFT_ERR_PEER", "bfloat16", "sum"; "unknown" for a value out of range. */
+WEFT_API const char *weft_status_name(weft_status_t status);
+WEFT_API const char *weft_type_name(weft_type_t type);
+WEFT_API const char *weft_op_name(weft_op_t op);
+/* Bytes per element; 0 for a value out of range. */
+WEFT_API size_t weft_type_size(weft_type_t type);
+
+/* ---- Communicators ---- */
+
+/* Joins the job. Collective, and bounded by WEFT_INIT_TIMEOUT. With no rank, size or root given
+ * anywhere, the job is this process alone. */
+WEFT_API weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t **comm);
+/* Collective. Ranks of one color (>= 0) form a communicator, ordered by key and then by rank.
+ * WEFT_NO_COLOR gives NULL. The new communicator fails and is destroyed apart from `comm`. */
+WEFT_API weft_status_t weft_comm_split(weft_comm_t *comm, int color, int key, weft_comm_t **sub);
+/* Collective over the ranks that are still there, which all get the same members, in their old
+ * order. Ends `comm` if it has not failed yet; it must still be destroyed. A rank that has not
+ * called by the deadline is left out. If a member dies once the members are agreed, the result
+ * fails like any communicator and can be shrunk in turn. Always blocks. */
+WEFT_API weft_status_t weft_comm_shrink(weft_comm_t *comm, const weft_opts_t *opts,
+                                        weft_comm_t **survivors);
+/* Ends the communicator on every rank with WEFT_ERR_ABORTED, blocked calls included. Waits for no
+ * peer and frees nothing. */
+WEFT_API weft_status_t weft_comm_abort(weft_comm_t *comm);
+/* Local. Finishes pending sends and collectives within their deadlines, cancels pending receives,
+ * and frees the communicator whatever it returns. Requests stay valid until they are waited for.
+ * NULL is ignored. */
+WEFT_API weft_status_t weft_comm_destroy(weft_comm_t *comm);
+
+/* -1 and 0 for NULL, which is what a rank outside a group holds. */
+WEFT_API int weft_comm_rank(const weft_comm_t *comm);
+WEFT_API int weft_comm_size(const weft_comm_t *comm);
+/* The net plugin that reaches `peer` ("self" for this rank), or NULL for a bad argument. */
+WEFT_API const char *weft_comm_net(const weft_comm_t *comm, int peer);
+/* The rank that `peer` got from weft_comm_init, or -1 for a bad argument. */
+WEFT_API int weft_comm_job_rank(const weft_comm_t *comm, int peer);
+
+/* ---- Requests ---- */
+
+/* Blocks until the operation ends, frees the request and returns the operation's status. */
+WEFT_API weft_status_t weft_wait(weft_request_t *request);
+/* Makes progress without blocking. Gives WEFT_PENDING, or acts as weft_wait. */
+WEFT_API weft_status_t weft_test(weft_request_t *request);
+
+/* ---- Memory ---- */
+
+/* Local. Page-aligned, zeroed memory that ranks on this host read directly. It serves every
+ * communicator that stems from the same init, and lasts until it is freed or the last of them is
+ * destroyed. A forked child shares it instead of getting a copy. 0 bytes gives NULL. */
+WEFT_API weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t *opts,
+                                      void **ptr);
+WEFT_API weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr);
+
+/* ---- Messages ---- */
+
+/* Tags are >= 0. Messages with one sender and tag are received in the order sent. A send ends when
+ * its buffer may be reused, which for a large message is only once the peer receives it. */
+WEFT_API weft_status_t weft_send(weft_comm_t *comm, const void *buf, size_t bytes, int peer,
+                                 int tag, const weft_opts_t *opts);
+/* `peer` may be WEFT_ANY_RANK, and `received` NULL. On WEFT_ERR_TRUNCATED the message is used up,
+ * `buf` holds its first `capacity` bytes, and `received` its whole length. */
+WEFT_API weft_status_t weft_recv(weft_comm_t *comm, void *buf, size_t capacity, int peer, int tag,
+                                 size_t *received, const weft_opts_t *opts);
+
+/* ---- Collectives ----
+ * Counts and offsets are in elements; NULL offsets mean "packed in rank order". Buffers need no
+ * alignment. One that this rank does not use, or that has no elements, may be NULL. Each rank
+ * chooses for itself whether to work in place, in the one layout given below; any other overlap of
+ * input and output is invalid. */
+
+WEFT_API weft_status_t weft_barrier(weft_comm_t *comm, const weft_opts_t *opts);
+WEFT_API weft_status_t weft_broadcast(weft_comm_t *comm, void *buf, size_t count, weft_type_t type,
+                                      int root, const weft_opts_t *opts);
+
+/* In place: send == recv. */
+WEFT_API weft_status_t weft_reduce(weft_comm_t *comm, const void *send, void *recv, size_t count,
+                                   weft_type_t type, weft_op_t op, int root,
+                                   const weft_opts_t *opts);
+WEFT_API weft_status_t weft_allreduce(weft_comm_t *comm, const void *send, void *recv, size_t count,
+                                      weft_type_t type, weft_op_t op, const weft_opts_t *opts);
+
+/* In place: send is this rank's block of recv. In gatherv only the root's arrays are read. */
+WEFT_API weft_status_t weft_gather(weft_comm_t *comm, const void *send, void *recv,
+                                   size_t count_per_rank, weft_type_t type, int root,
+                                   const weft_opts_t *opts);
+WEFT_API weft_status_t weft_gatherv(weft_comm_t *comm, const void *send, size_t send_count,
+                                    void *recv, const size_t *recv_counts,
+                                    const size_t *recv_offsets, weft_type_t type, int root,
+                                    const weft_opts_t *opts);
+WEFT_API weft_status_t weft_allgather(weft_comm_t *comm, const void *send, void *recv,
+                                      size_t count_per_rank, weft_type_t type,
+                                      const weft_opts_t *opts);
+WEFT_API weft_status_t weft_allgatherv(weft_comm_t *comm, const void *send, void *recv,
+                                       const size_t *recv_counts, const size_t *recv_offsets,
+                                       weft_type_t type, const weft_opts_t *opts);
+
+/* In place: recv is this rank's block of send, whose other blocks stay as they were. In scatterv
+ * only the root's arrays are read. */
+WEFT_API weft_status_t weft_scatter(weft_comm_t *comm, const void *send, void *recv,
+                                    size_t count_per_rank, weft_type_t type, int root,
+                                    const weft_opts_t *opts);
+WEFT_API weft_status_t weft_scatterv(weft_comm_t *comm, const void *send, const size_t *send_counts,
+                                     const size_t *send_offsets, void *recv, size_t recv_count,
+                                     weft_type_t type, int root, const weft_opts_t *opts);
+WEFT_API weft_status_t weft_reduce_scatter(weft_comm_t *comm, const void *send, void *recv,
+                                           size_t count_per_rank, weft_type_t type, weft_op_t op,
+                                           const weft_opts_t *opts);
+WEFT_API weft_status_t weft_reduce_scatterv(weft_comm_t *comm, const void *send,
+                                            const size_t *send_counts, const size_t *send_offsets,
+                                            void *recv, weft_type_t type, weft_op_t op,
+                                            const weft_opts_t *opts);
+
+/* In place: send == recv, and in the v-form equal counts and offsets on both sides. */
+WEFT_API weft_status_t weft_alltoall(weft_comm_t *comm, const void *send, void *recv,
+                                     size_t count_per_peer, weft_type_t type,
+                                     const weft_opts_t *opts);
+WEFT_API weft_status_t weft_alltoallv(weft_comm_t *comm, const void *send,
+                                      const size_t *send_counts, const size_t *send_offsets,
+                                      void *recv, const size_t *recv_counts,
+                                      const size_t *recv_offsets, weft_type_t type,
+                                      const weft_opts_t *opts);
+
+/* ---- Meshes ---- */
+
+#define WEFT_MESH_MAX_AXES 16
+
+/* Collective. Lays the first ranks of `comm` out in `shape`, last axis fastest. One extent may be
+ * -1, and is then chosen so that the mesh holds every rank. Ranks beyond a smaller mesh get a mesh
+ * too, in which they have no communicator, coordinate -1 and empty shards. */
+WEFT_API weft_status_t weft_mesh_create(weft_comm_t *comm, int axes, const int *shape,
+                                        const char *const *names, weft_mesh_t **mesh);
+/* The ranks that differ from this one along `axis` only. The mesh owns the communicator. */
+WEFT_API weft_status_t weft_mesh_comm(const weft_mesh_t *mesh, const char *axis,
+                                      weft_comm_t **comm);
+/* Either output may be NULL. */
+WEFT_API weft_status_t weft_mesh_coordinate(const weft_mesh_t *mesh, const char *axis,
+                                            int *coordinate, int *extent);
+/* This rank's part of `length` elements spread along `axis`: ceil(length / extent) each until they
+ * run out, as in torch.chunk. An empty shard has offset `length`. */
+WEFT_API weft_status_t weft_mesh_shard(const weft_mesh_t *mesh, const char *axis, size_t length,
+                                       size_t *offset, size_t *count);
+/* Local. NULL is ignored. */
+WEFT_API weft_status_t weft_mesh_destroy(weft_mesh_t *mesh);
+
+/* ---- Flight recorder ----
+ * The caller sets `size` in each struct that weft fills. */
+
+#define WEFT_HISTORY_LENGTH 256
+
+/* Its strings last as long as the process. */
+typedef struct weft_record {
+    size_t size;
+    const char *operation; /* "allreduce", "send", ... */
+    const char *plugin;    /* for a collective that has started, else "" */
+    const char *algorithm; /* likewise */
+    uint64_t sequence;     /* counts this communicator's collectives from 1; 0 for a message */
+    uint64_t count;        /* elements, or a message's bytes; 0 where it differs by rank */
+    double age;            /* seconds since the call, to within 10 ms */
+    weft_status_t status;  /* WEFT_PENDING while it runs */
+    weft_type_t type;
+    weft_op_t op;
+    int peer; /* the root or the message's peer, else -1 */
+    int tag;
+    int reserved;
+} weft_record_t;
+
+/* The call made `back` calls before the latest. WEFT_ERR_INVALID if that is not on record. */
+WEFT_API weft_status_t weft_comm_history(const weft_comm_t *comm, size_t back,
+                                         weft_record_t *record);
+
+/* Traffic through net plugins, that of collectives included. */
+typedef struct weft_peer_stats {
+    size_t size;
+    uint64_t messages_sent, bytes_sent;
+    uint64_t messages_received, bytes_received;
+} weft_peer_stats_t;
+
+WEFT_API weft_status_t weft_comm_peer_stats(const weft_comm_t *comm, int peer,
+                                            weft_peer_stats_t *stats);
+
+typedef struct weft_stats {
+    size_t size;
+    uint64_t endpoints;      /* net plugin connections of this communicator */
+    uint64_t control_links;  /* open now, for all communicators of this init */
+    uint64_t store_requests; /* made by this rank during init */
+} weft_stats_t;
+
+WEFT_API weft_status_t weft_comm_stats(const weft_comm_t *comm, weft_stats_t *stats);
+
+/* ---- What is installed ---- */
+
+typedef struct weft_plugin_report {
+    size_t size;
+    const char *kind; /* "net", "rma", "coll", "tuner"; "" for a file that did not load */
+    const char *name;
+    const char *path;
+    const char *summary;
+    const char *devices;    /* one a line */
+    const char *algorithms; /* of a collective plugin, one a line */
+    const char *reason;     /* why it was chosen or left out */
+    int score;
+    int chosen;
+} weft_plugin_report_t;
+
+typedef struct weft_setting_report {
+    size_t size;
+    const char *name;
+    const char *owner; /* "core", or kind and name as in "net/shm" */
+    const char *type;
+    const char *default_value;
+    const char *value;  /* a secret is hidden */
+    const char *origin; /* "default", "config", or the variable that it came from */
+    const char *help;
+} weft_setting_report_t;
+
+/* Reports and their strings last for the callback. Either callback may be NULL. */
+typedef struct weft_inspector {
+    size_t size;
+    void *context;
+    void (*plugin)(void *context, const weft_plugin_report_t *report);
+    void (*setting)(void *context, const weft_setting_report_t *report);
+} weft_inspector_t;
+
+/* Local. Loads and probes plugins as init would, and reports each plugin and setting. Where init
+ * would fail, it reports what it has found and returns that failure. */
+WEFT_API weft_status_t weft_inspect(const weft_config_t *config, const weft_inspector_t *inspector);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,1 @@
+install(DIRECTORY api/weft DESTINATION include)

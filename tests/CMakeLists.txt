@@ -1,0 +1,13 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# weft_add_unit_test(NAME SOURCES ... [LIBRARIES ...]): a cmocka program that runs in one process.
+function(weft_add_unit_test name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test-${name} ${arg_SOURCES})
+  target_link_libraries(test-${name} PRIVATE weft_api PkgConfig::cmocka m ${arg_LIBRARIES})
+  add_test(NAME unit.${name} COMMAND test-${name})
+  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 300)
+endfunction()
+
+weft_add_subdirectories()
