@@ -9,7 +9,7 @@ project(weft VERSION ${version} LANGUAGES C
 include(CTest)
 include(cmake/Build.cmake)
 
-foreach(part support core net-plugins coll-plugins tuner-plugins tools examples)
+foreach(part support core net-plugins coll-plugins tuner-plugins tools examples bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()
