@@ -47,7 +47,8 @@ bool inet_list(const char *filter, const char *preferred, bool loopback_only, in
 bool inet_valid(const inet_address_t *addresses, size_t count);
 
 /* The routes worth trying, best first, and their number. Leaves out a remote address that is also
- * one of ours (two hosts' docker0) unless both lists are the same, as they are on one machine. */
+ * one of ours (two hosts' docker0) unless one list holds the other, as on one machine. For a
+ * route outside the subnet, dial from NULL: the kernel knows best where to leave from. */
 size_t inet_routes(const inet_list_t *local, const inet_address_t *remote, size_t remote_count,
                    inet_route_t routes[INET_MAX_ROUTES]);
 
@@ -66,6 +67,8 @@ int inet_tune(int fd, double seconds);
 /* Takes IPv4-mapped addresses as IPv4. False for another family. */
 bool inet_from_sockaddr(const struct sockaddr *from, inet_address_t *address);
 bool inet_is_loopback(const inet_address_t *address);
+/* Compares the family and the bytes alone. */
+bool inet_equal(const inet_address_t *a, const inet_address_t *b);
 /* The numeric form; returns `text`. */
 const char *inet_text(const inet_address_t *address, char text[INET_TEXT_BYTES]);
 /* The name of the interface that a connected socket uses, or "?"; returns `name`. */
