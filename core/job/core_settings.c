@@ -1,4 +1,4 @@
-#include "settings.h"
+#include "job/settings.h"
 
 const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
     [SETTING_RANK] = {"WEFT_RANK", WEFT_SETTING_INTEGER, 0, "0", "This process's rank, from 0.",
