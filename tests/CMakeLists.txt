@@ -10,4 +10,5 @@ function(weft_add_unit_test name)
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 300)
 endfunction()
 
+include(harness/Harness.cmake)
 weft_add_subdirectories()

@@ -1,0 +1,73 @@
+# Declares programs that use tests/harness. Each of their cases is a ctest test of its own.
+
+# The plugins that this build makes, as target names.
+function(weft_find_plugins folder out)
+  get_property(found DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  list(FILTER found INCLUDE REGEX "^weft-(net|rma|coll|tuner)-")
+  get_property(children DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
+  foreach(child ${children})
+    weft_find_plugins(${child} below)
+    list(APPEND found ${below})
+  endforeach()
+  set(${out} ${found} PARENT_SCOPE)
+endfunction()
+weft_find_plugins(${PROJECT_SOURCE_DIR} weft_plugin_targets)
+
+# weft_add_test_program(NAME SOURCES ... [LIBRARIES ...]): builds test-NAME and registers nothing.
+# Its sources see the top of the build tree as TEST_BUILD_DIR.
+function(weft_add_test_program name)
+  if(NOT TARGET weft)
+    return()
+  endif()
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test-${name} ${arg_SOURCES})
+  target_link_libraries(test-${name} PRIVATE test_harness Threads::Threads m ${arg_LIBRARIES})
+  target_compile_definitions(test-${name} PRIVATE TEST_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  if(weft_plugin_targets)
+    add_dependencies(test-${name} ${weft_plugin_targets})
+  endif()
+endfunction()
+
+# weft_register_cases(PREFIX PROGRAM NAME [SETTINGS NAME=VALUE ...] [CASES PATTERN ...]): makes the
+# cases of test-NAME the tests PREFIX.CASE, labelled NAME.
+function(weft_register_cases prefix)
+  if(NOT TARGET weft)
+    return()
+  endif()
+  cmake_parse_arguments(arg "" "PROGRAM" "SETTINGS;CASES" ${ARGN})
+  list(TRANSFORM arg_SETTINGS PREPEND --set=)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cases.cmake)
+  file(GENERATE OUTPUT ${script} CONTENT
+"set(prefix ${prefix})
+set(label ${arg_PROGRAM})
+set(program [[$<TARGET_FILE:test-${arg_PROGRAM}>]])
+set(options [[${arg_SETTINGS}]])
+set(patterns [[${arg_CASES}]])
+include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ListCases.cmake]])
+")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
+endfunction()
+
+# weft_add_job_test(NAME SOURCES ... [LIBRARIES ...]): a TEST_MAIN program, run as NAME.CASE.
+function(weft_add_job_test name)
+  if(NOT TARGET weft)
+    return()
+  endif()
+  weft_add_test_program(${name} ${ARGN})
+  weft_register_cases(${name} PROGRAM ${name})
+endfunction()
+
+# weft_add_conformance_test(NAME SOURCES ... [LIBRARIES ...]): a TEST_CONFORMANCE_MAIN program, run
+# as NAME.NET.CASE for every net plugin that is built.
+function(weft_add_conformance_test name)
+  if(NOT TARGET weft)
+    return()
+  endif()
+  weft_add_test_program(${name} ${ARGN})
+  foreach(target ${weft_plugin_targets})
+    if(target MATCHES "^weft-net-(.+)")
+      weft_register_cases(${name}.${CMAKE_MATCH_1} PROGRAM ${name}
+                          SETTINGS WEFT_NET=${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+endfunction()
