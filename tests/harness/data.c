@@ -32,7 +32,7 @@ void test_fill(void *buffer, size_t bytes, uint64_t seed)
         memcpy(out, &word, bytes);
 }
 
-void test_check_filled(const char *file, int line, const void *buffer, size_t bytes, uint64_t seed)
+size_t test_filled_length(const void *buffer, size_t bytes, uint64_t seed)
 {
     const uint8_t *got = buffer;
     uint64_t word = test_random(&seed);
@@ -43,10 +43,15 @@ void test_check_filled(const char *file, int line, const void *buffer, size_t by
         if (found != word)
             break;
     }
-    uint8_t wanted[sizeof word];
-    memcpy(wanted, &word, sizeof word);
-    for (size_t i = 0; i < sizeof word && at + i < bytes; i++)
-        if (got[at + i] != wanted[i])
-            test_fail(file, line, "byte %zu of %zu is 0x%02x, not 0x%02x", at + i, bytes,
-                      got[at + i], wanted[i]);
+    for (; at < bytes && got[at] == (uint8_t)word; word >>= 8)
+        at++;
+    return at;
+}
+
+void test_check_filled(const char *file, int line, const void *buffer, size_t bytes, uint64_t seed)
+{
+    size_t right = test_filled_length(buffer, bytes, seed);
+    if (right < bytes)
+        test_fail(file, line, "byte %zu of %zu is wrong (0x%02x)", right, bytes,
+                  ((const uint8_t *)buffer)[right]);
 }

@@ -157,6 +157,8 @@ uint64_t test_random(uint64_t *state);
 void *test_malloc(size_t bytes) __attribute__((returns_nonnull));
 /* Bytes that depend on `seed` and on their position, and do not repeat. */
 void test_fill(void *buffer, size_t bytes, uint64_t seed);
+/* How many bytes, from the first, are as test_fill made them. */
+size_t test_filled_length(const void *buffer, size_t bytes, uint64_t seed);
 void test_check_filled(const char *file, int line, const void *buffer, size_t bytes, uint64_t seed);
 #define CHECK_FILLED(buffer, bytes, seed) test_check_filled(__FILE__, __LINE__, buffer, bytes, seed)
 
