@@ -1,5 +1,6 @@
 /* Reduction kernels, shared by the collective plugins. They follow the numerical rules of weft.h
- * and give the same bits on every instruction set. Callable from any thread. */
+ * and give the same bits on every instruction set, whatever rounding or flush-to-zero mode the
+ * caller has set. Callable from any thread. */
 #ifndef WEFT_REDUCE_H
 #define WEFT_REDUCE_H
 
@@ -27,8 +28,8 @@ typedef struct reduce_task {
 bool reduce_supports(weft_type_t type, weft_op_t op);
 
 /* The width in which partial results must be kept: 4 for sums, products and averages of 16- and
- * 8-bit floats and for averages of 8- and 16-bit integers, 8 for averages of 32-bit integers, and
- * otherwise the element's own, in which case `wide` makes no difference. */
+ * 8-bit floats and for averages of 8-bit integers, 8 for averages of wider integers, and otherwise
+ * the element's own, in which case `wide` makes no difference. */
 size_t reduce_accumulator_bytes(weft_type_t type, weft_op_t op);
 
 /* out = ((inputs[0] op inputs[1]) op inputs[2]) ... / divisor, rounded once at the end. Splitting
@@ -36,7 +37,7 @@ size_t reduce_accumulator_bytes(weft_type_t type, weft_op_t op);
  * swapping the first two inputs: a NaN result is always the type's one quiet NaN. */
 void reduce_run(const reduce_task_t *task);
 
-/* The instruction set in use: "scalar", "avx2", "avx512" or "neon". */
+/* The instruction set in use: "portable", "avx2", "avx512" or "neon". */
 const char *reduce_instruction_set(void);
 
 #endif

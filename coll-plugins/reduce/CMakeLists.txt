@@ -1,0 +1,10 @@
+# The kernels are one source, kernels.h, which each instruction set's file compiles for itself.
+set(sources reduce.c portable.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND sources avx2.c avx512.c)
+  set_source_files_properties(avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mf16c")
+  set_source_files_properties(avx512.c PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512dq")
+else()
+  list(APPEND sources neon.c)
+endif()
+weft_add_library(weft_reduce SOURCES ${sources})
