@@ -149,10 +149,12 @@ static void place_sides(trial_t *trial)
         allocate(trial, recv, CHOICE_RECV_MEMORY);
         return;
     }
-    side_t *outer = send->block_count >= recv->block_count ? send : recv;
+    const collective_shape_t *shape = trial->shape;
+    bool gathers = shape->recv.per_rank && recv->block_count;
+    side_t *outer = gathers || !send->block_count ? recv : send;
     side_t *inner = outer == send ? recv : send;
     allocate(trial, outer, CHOICE_SEND_MEMORY);
-    bool is_one_block = inner->block_count == 1 && outer->block_count == trial->ranks;
+    bool is_one_block = inner->block_count && shape->send.per_rank != shape->recv.per_rank;
     inner->data = is_one_block ? block_data(trial, outer, trial->rank) : outer->data;
 }
 
