@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, which then run from the top of the tree.
+
+set -euo pipefail
+script=$(realpath "$0")
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Prints the comment at the top of the calling script.
+show_help() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$script"
+}
+
+usage_error() {
+    printf '%s: %s\nTry "%s --help".\n' "${0##*/}" "$1" "$0" >&2
+    exit 2
+}
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu; assuming that the likes of these are installed: $*" >&2
+        return
+    fi
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}"
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    # One unreachable third-party source fails the update, yet need not stop the install.
+    "${apt[@]}" update || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+# These two install the packages given as arguments too.
+install_build_packages() {
+    install_packages build-essential cmake ninja-build pkg-config libsodium-dev libhwloc-dev "$@"
+}
+
+install_test_packages() {
+    local cross=()
+    [[ $(uname -m) != x86_64 ]] || cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+    install_build_packages libcmocka-dev libseccomp-dev iproute2 python3 "${cross[@]}" "$@"
+}
+
+# configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.
+configure() {
+    local generator=()
+    [[ -f $1/CMakeCache.txt ]] || generator=(-G Ninja)
+    cmake -S . -B "$1" "${generator[@]}" --log-level=WARNING "${@:2}"
+}
+
+# build FOLDER [CMAKE OPTION...]
+build() {
+    configure "$@"
+    cmake --build "$1" --parallel "$(nproc)"
+}
