@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <weft/weft.h>
 
 #define MAX_SECONDS 86400
@@ -156,29 +157,52 @@ static size_t utf8_length(const unsigned char *text, size_t available)
     return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
-void cli_print_json(const char *text, size_t length)
+void cli_print_json(FILE *out, const char *text, size_t length)
 {
     const unsigned char *at = (const unsigned char *)text, *end = at + length;
-    putchar('"');
+    fputc('"', out);
     while (at < end) {
         size_t step = *at < 0x80 ? 1 : utf8_length(at, (size_t)(end - at));
         if (step == 0)
-            fputs("\\ufffd", stdout);
+            fputs("\\ufffd", out);
         else if (*at < 0x20)
-            printf("\\u%04x", *at);
+            fprintf(out, "\\u%04x", *at);
         else if (*at == '"' || *at == '\\')
-            printf("\\%c", *at);
+            fprintf(out, "\\%c", *at);
         else
-            fwrite(at, 1, step, stdout);
+            fwrite(at, 1, step, out);
         at += step ? step : 1;
     }
-    putchar('"');
+    fputc('"', out);
 }
 
-void cli_print_json_field(const char *before, const char *key, const char *text)
+void cli_print_json_field(FILE *out, const char *before, const char *key, const char *text)
 {
-    printf("%s\"%s\": ", before, key);
-    cli_print_json(text, strlen(text));
+    fprintf(out, "%s\"%s\": ", before, key);
+    cli_print_json(out, text, strlen(text));
+}
+
+void cli_begin_json(const char *format, int format_version, const char *weft_version)
+{
+    printf("{\"format\": \"%s\", \"format_version\": %d", format, format_version);
+    cli_print_json_field(stdout, ", ", "weft_version", weft_version);
+}
+
+void cli_end_json(const char *before, const char *error)
+{
+    printf("%s,\n \"error\": ", before);
+    if (error)
+        cli_print_json(stdout, error, strlen(error));
+    else
+        fputs("null", stdout);
+    puts("}");
+}
+
+double cli_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
 int cli_finish(int code)

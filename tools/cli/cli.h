@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #define CLI_EXIT_USAGE 2
 #define CLI_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -37,9 +38,16 @@ bool cli_same_name(const char *a, const char *b);
 int cli_choice(const char *what, const char *text, const char *(*name)(int index));
 
 /* Prints a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
-void cli_print_json(const char *text, size_t length);
+void cli_print_json(FILE *out, const char *text, size_t length);
 /* Prints "key": "text" after `before`. */
-void cli_print_json_field(const char *before, const char *key, const char *text);
+void cli_print_json_field(FILE *out, const char *before, const char *key, const char *text);
+/* Opens a document on standard output with the members that say what it is. */
+void cli_begin_json(const char *format, int format_version, const char *weft_version);
+/* Prints `before`, then closes the document with an "error" member, which is null for NULL. */
+void cli_end_json(const char *before, const char *error);
+
+/* Monotonic seconds. */
+double cli_now(void);
 
 /* Flushes standard output and gives `code`, or a failure if output was lost. */
 int cli_finish(int code);

@@ -10,7 +10,6 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A killed process closes its connections before its parent hears of it, so a peer that noticed can
@@ -29,13 +28,6 @@ typedef struct supervisor {
     double report_at, terminate_at, kill_at;
 } supervisor_t;
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static void signal_ranks(const supervisor_t *self, int number)
 {
     for (int rank = 0; rank < self->job->ranks; rank++)
@@ -47,7 +39,7 @@ static void start_grace(supervisor_t *self)
 {
     if (self->kill_at != NEVER)
         return;
-    self->terminate_at = now() + self->job->grace;
+    self->terminate_at = cli_now() + self->job->grace;
     self->kill_at = self->terminate_at + TERM_TO_KILL_SECONDS;
 }
 
@@ -73,7 +65,7 @@ static void note_failure(supervisor_t *self, int rank, int status)
     if (self->job->keep_going) {
         report_failure(rank, status);
     } else if (first) {
-        self->report_at = now() + SETTLE_SECONDS;
+        self->report_at = cli_now() + SETTLE_SECONDS;
         start_grace(self);
     }
     bool likelier_cause =
@@ -128,7 +120,7 @@ static bool serve_front(supervisor_t *self, int front)
 
 static void serve_deadlines(supervisor_t *self)
 {
-    double time = now();
+    double time = cli_now();
     if (time >= fmin(self->report_at, self->terminate_at))
         report_first_failure(self);
     if (time >= self->terminate_at && self->running > 0) {
@@ -146,7 +138,7 @@ static void serve_deadlines(supervisor_t *self)
 static int milliseconds_to_deadline(const supervisor_t *self)
 {
     double next = fmin(self->report_at, fmin(self->terminate_at, self->kill_at));
-    return next == NEVER ? -1 : (int)ceil(fmax(next - now(), 0) * 1e3);
+    return next == NEVER ? -1 : (int)ceil(fmax(next - cli_now(), 0) * 1e3);
 }
 
 static int watch(supervisor_t *self, int front, int child_signals)

@@ -1,0 +1,130 @@
+/* weft-bench. A row is one operation, type, operator and size. */
+#ifndef WEFT_TOOLS_BENCH_H
+#define WEFT_TOOLS_BENCH_H
+
+#include <stdbool.h>
+#include <weft/weft.h>
+
+#define MAX_CHOICES 32
+#define MAX_SIZES 1024
+
+/* ---- Operations ---- */
+
+typedef struct operation operation_t;
+
+typedef struct call {
+    const operation_t *operation;
+    weft_comm_t *comm;
+    int rank, ranks, root;
+    weft_type_t type;
+    weft_op_t op;
+    size_t count; /* elements in one block */
+    char *send, *recv;
+} call_t;
+
+enum {
+    SENDS_BLOCKS = 1,    /* the input has a block for each rank */
+    RECEIVES_BLOCKS = 2, /* the output has a block from each rank */
+    REDUCES = 4,
+    FROM_ROOT = 8, /* only the root has an input */
+    TO_ROOT = 16,  /* only the root has an output */
+    ONE_BUFFER = 32,
+    ROUND_TRIP = 64, /* between the root and the rank before it */
+    NO_DATA = 128
+};
+
+struct operation {
+    const char *name;
+    weft_status_t (*run)(const call_t *call);
+    unsigned traits;
+    int bus_passes; /* busbw is algbw * bus_passes * (ranks - 1) / ranks; 0: algbw itself */
+};
+
+/* NULL past the last. */
+const operation_t *operation_at(int index);
+
+static inline bool call_has(const call_t *call, unsigned traits)
+{
+    return (call->operation->traits & traits) != 0;
+}
+
+/* Sets `count` to the most that fits in `bytes`: at least one element, unless `bytes` is 0. */
+void call_set_size(call_t *call, size_t bytes);
+/* The size of the larger buffer. */
+size_t call_bytes(const call_t *call);
+/* Each buffer holds call_bytes(). In place, only `output` is used. */
+void call_place(call_t *call, char *input, char *output, bool in_place);
+/* Writes the input, and over the output something that is never a right result. */
+void call_prepare(const call_t *call);
+size_t call_count_wrong(const call_t *call);
+int call_partner(const call_t *call);
+
+/* ---- Values ---- */
+
+#define PATTERN_LENGTH 4093 /* a prime, so that a misplaced chunk shows */
+
+/* Elements that repeat without end. */
+typedef struct pattern {
+    size_t width;
+    unsigned char bytes[PATTERN_LENGTH * sizeof(uint64_t)];
+} pattern_t;
+
+bool reduction_is_valid(weft_type_t type, weft_op_t op);
+void pattern_of_input(pattern_t *pattern, const call_t *call, int rank);
+void pattern_of_reduction(pattern_t *pattern, const call_t *call);
+void pattern_write(const pattern_t *pattern, char *buffer, size_t count);
+/* Compares `buffer` with the `count` elements from `first` on. */
+size_t pattern_count_wrong(const pattern_t *pattern, size_t first, const char *buffer,
+                           size_t count);
+
+/* ---- Options ---- */
+
+typedef struct choices {
+    int count;
+    int at[MAX_CHOICES];
+} choices_t;
+
+typedef enum format {
+    FORMAT_TABLE,
+    FORMAT_JSON,
+    FORMAT_CSV
+} format_t;
+
+typedef struct options {
+    choices_t operations, types, ops;
+    size_t sizes[MAX_SIZES];
+    int size_count;
+    long iterations; /* 0: as many as fill `seconds` */
+    double seconds;
+    int root;
+    bool in_place;
+    bool mem_alloc;
+    format_t format;
+} options_t;
+
+/* Exits on bad usage. */
+void options_parse(int argc, char **argv, options_t *options);
+
+/* ---- Results ---- */
+
+typedef struct result {
+    double seconds; /* for one call, on the slowest rank */
+    long iterations;
+    uint64_t wrong; /* elements, on all ranks */
+    const char *plugin, *algorithm;
+} result_t;
+
+/* Collective. */
+weft_status_t measure(const call_t *call, const options_t *options, result_t *result);
+
+typedef struct report {
+    const options_t *options;
+    int rows;
+} report_t;
+
+void report_begin(const report_t *report, const weft_comm_t *comm);
+void report_row(report_t *report, const call_t *call, const result_t *result);
+/* `error` is NULL if all went well. */
+void report_end(const report_t *report, const char *error);
+
+#endif

@@ -1,0 +1,185 @@
+/* Joins the job, gets the buffers, and walks through the rows. */
+#include "bench.h"
+#include "cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define GIB 0x1p30
+
+typedef struct bench {
+    options_t options;
+    report_t report;
+    weft_comm_t *comm;
+    int rank, ranks;
+    void *buffers[2];
+    uint64_t wrong;
+    char error[1024]; /* empty while all is well */
+} bench_t;
+
+static bool succeeded(bench_t *bench, weft_status_t status)
+{
+    if (status != WEFT_OK)
+        snprintf(bench->error, sizeof bench->error, "%s", weft_last_error());
+    return status == WEFT_OK;
+}
+
+/* Replaces this process with weft-run, which is installed beside it. Returns only on failure. */
+static void launch_two_ranks(int argc, char **argv)
+{
+    char self[PATH_MAX] = "", launcher[PATH_MAX + sizeof "weft-run"] = "weft-run";
+    char **command = calloc((size_t)argc + 4, sizeof *command);
+    if (command && realpath("/proc/self/exe", self)) {
+        snprintf(launcher, sizeof launcher, "%.*sweft-run", (int)(basename(self) - self), self);
+        memcpy(command, (char *[]){launcher, "-n", "2", self}, 4 * sizeof *command);
+        memcpy(command + 4, argv + 1, (size_t)(argc - 1) * sizeof *command);
+        cli_error("no launcher, so starting 2 ranks here; for more, use weft-run -n N weft-bench");
+        execv(launcher, command);
+    }
+    cli_error("cannot run %s: %s", launcher, strerror(errno));
+    free(command);
+}
+
+/* What cannot be checked until the number of ranks is known. */
+static bool fits_job(bench_t *bench)
+{
+    const options_t *options = &bench->options;
+    if (options->root >= bench->ranks)
+        snprintf(bench->error, sizeof bench->error, "--root is %d, but the last rank is %d",
+                 options->root, bench->ranks - 1);
+    else if (bench->ranks == 1 && options->operations.count == 1 &&
+             operation_at(options->operations.at[0])->traits & ROUND_TRIP)
+        snprintf(bench->error, sizeof bench->error, "pingpong needs two ranks: use weft-run -n 2");
+    return !bench->error[0];
+}
+
+static size_t buffer_bytes(const bench_t *bench)
+{
+    size_t bytes = (size_t)bench->ranks * sizeof(uint64_t); /* one element for each rank */
+    for (int i = 0; i < bench->options.size_count; i++)
+        if (bytes < bench->options.sizes[i])
+            bytes = bench->options.sizes[i];
+    return bytes;
+}
+
+/* Allocation alone would succeed, and the kernel would kill something once the pages were used. */
+static bool fits_memory(bench_t *bench, double bytes)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    char(*hosts)[sizeof host] = calloc((size_t)bench->ranks, sizeof host);
+    gethostname(host, sizeof host - 1);
+    if (succeeded(bench, weft_allgather(bench->comm, host, hosts, sizeof host, WEFT_UINT8, NULL))) {
+        int neighbours = 0;
+        for (int rank = 0; rank < bench->ranks; rank++)
+            neighbours += strcmp(hosts[rank], host) == 0;
+        double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+        if (bytes * neighbours > memory)
+            snprintf(bench->error, sizeof bench->error,
+                     "the buffers need %.1f GiB on host %s, which has %.1f GiB; use smaller sizes",
+                     bytes * neighbours / GIB, host, memory / GIB);
+    }
+    free(hosts);
+    return !bench->error[0];
+}
+
+static bool allocate_buffers(bench_t *bench)
+{
+    size_t bytes = buffer_bytes(bench);
+    int count = bench->options.in_place ? 1 : 2;
+    if (!fits_memory(bench, (double)bytes * count))
+        return false;
+    for (int i = 0; i < count && !bench->error[0]; i++) {
+        if (bench->options.mem_alloc)
+            succeeded(bench, weft_mem_alloc(bench->comm, bytes, NULL, &bench->buffers[i]));
+        else if (!(bench->buffers[i] = malloc(bytes)))
+            snprintf(bench->error, sizeof bench->error,
+                     "cannot allocate %zu bytes; use smaller sizes", bytes);
+    }
+    return !bench->error[0];
+}
+
+static bool sweep_sizes(bench_t *bench, call_t *call)
+{
+    const options_t *options = &bench->options;
+    for (int i = 0; i < options->size_count; i++) {
+        size_t previous_count = call->count;
+        call_set_size(call, options->sizes[i]);
+        if (i > 0 && call->count == previous_count)
+            continue;
+        call_place(call, bench->buffers[1], bench->buffers[0], options->in_place);
+        result_t result;
+        if (!succeeded(bench, measure(call, options, &result)))
+            return false;
+        bench->wrong += result.wrong;
+        if (bench->rank == 0)
+            report_row(&bench->report, call, &result);
+    }
+    return true;
+}
+
+static bool sweep_operation(bench_t *bench, const operation_t *operation)
+{
+    const options_t *options = &bench->options;
+    call_t call = {operation, bench->comm, bench->rank, bench->ranks, options->root};
+    if (call_has(&call, ROUND_TRIP) && bench->ranks == 1)
+        return true;
+    bool reduces = call_has(&call, REDUCES);
+    int types = call_has(&call, NO_DATA) ? 1 : options->types.count;
+    for (int t = 0; t < types; t++) {
+        for (int o = 0; o < (reduces ? options->ops.count : 1); o++) {
+            call.type = (weft_type_t)options->types.at[t];
+            call.op = (weft_op_t)options->ops.at[o];
+            if ((!reduces || reduction_is_valid(call.type, call.op)) && !sweep_sizes(bench, &call))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void sweep(bench_t *bench)
+{
+    const choices_t *operations = &bench->options.operations;
+    bench->report.options = &bench->options;
+    if (bench->rank == 0)
+        report_begin(&bench->report, bench->comm);
+    bool running = true;
+    for (int i = 0; running && i < operations->count; i++)
+        running = sweep_operation(bench, operation_at(operations->at[i]));
+    if (running && bench->wrong)
+        snprintf(bench->error, sizeof bench->error, "%" PRIu64 " elements were wrong",
+                 bench->wrong);
+    if (bench->rank == 0)
+        report_end(&bench->report, bench->error[0] ? bench->error : NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static bench_t bench;
+    options_parse(argc, argv, &bench.options);
+    if (weft_comm_init(NULL, &bench.comm) != WEFT_OK) {
+        cli_error("%s", weft_last_error());
+        return EXIT_FAILURE;
+    }
+    bench.rank = weft_comm_rank(bench.comm);
+    bench.ranks = weft_comm_size(bench.comm);
+    if (bench.ranks == 1 && !getenv("WEFT_SIZE")) {
+        weft_comm_destroy(bench.comm);
+        launch_two_ranks(argc, argv);
+        return EXIT_FAILURE;
+    }
+
+    bool usable = fits_job(&bench);
+    if (usable && allocate_buffers(&bench))
+        sweep(&bench);
+    if (bench.error[0])
+        cli_error("rank %d: %s", bench.rank, bench.error);
+    weft_comm_destroy(bench.comm); /* which frees what weft_mem_alloc gave */
+    for (size_t i = 0; !bench.options.mem_alloc && i < CLI_LENGTH(bench.buffers); i++)
+        free(bench.buffers[i]);
+    return cli_finish(!usable ? CLI_EXIT_USAGE : bench.error[0] ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,234 @@
+#include "bench.h"
+#include "cli.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DEFAULT_MIN 8
+#define DEFAULT_MAX (16 << 20)
+#define DEFAULT_SECONDS 0.05
+#define UNSET SIZE_MAX
+
+static const char help[] =
+    "Usage: weft-run -n N weft-bench [OPTION...] [OPERATION...]\n"
+    "Time weft's operations over a range of sizes, and check their results. Without a\n"
+    "launcher, it starts two ranks on this host.\n"
+    "\n"
+    "Operations: allreduce (the default), allgather, reduce_scatter, alltoall, broadcast,\n"
+    "reduce, gather, scatter, barrier, pingpong, or all.\n"
+    "\n"
+    "  -b, --min SIZE       the first size, such as 8, 64K or 1G (default: 8)\n"
+    "  -e, --max SIZE       the last size (default: 16M)\n"
+    "  -f, --factor N       each size is N times the one before (default: 2)\n"
+    "  -s, --sizes LIST     these sizes instead of a range, such as 8,64K,1G\n"
+    "  -d, --type LIST      float32 (the default), bfloat16, int64, ... or all\n"
+    "  -o, --op LIST        sum (the default), prod, min, max, avg, band, bor, bxor or all\n"
+    "  -r, --root RANK      the root, where there is one (default: 0)\n"
+    "      --in-place       use one buffer for input and output\n"
+    "      --mem-alloc      take buffers from weft_mem_alloc instead of malloc\n"
+    "  -t, --time TIME      how long to time each row (default: 50ms)\n"
+    "  -n, --iterations N   time exactly N calls instead\n"
+    "      --json           print JSON instead of a table\n"
+    "      --csv            print CSV instead of a table\n"
+    "  -h, --help           show this help\n"
+    "  -V, --version        show the version\n"
+    "\n"
+    "A size is that of the larger buffer, in bytes; K, M and G are powers of 1024.\n"
+    "Exit code: 0 on success, 1 if a call fails or a result is wrong, 2 for bad usage.\n"
+    "\n"
+    "Example: weft-run -n 4 weft-bench allreduce allgather --max 1G --type bfloat16\n";
+
+typedef struct range {
+    size_t min, max, factor;
+} range_t;
+
+static const char *operation_name(int index)
+{
+    return operation_at(index) ? operation_at(index)->name : NULL;
+}
+
+static const char *type_name(int index)
+{
+    return index <= WEFT_FLOAT8_E5M2 ? weft_type_name((weft_type_t)index) : NULL;
+}
+
+static const char *op_name(int index)
+{
+    return index <= WEFT_BXOR ? weft_op_name((weft_op_t)index) : NULL;
+}
+
+/* The names that nccl-tests and PyTorch have taught people. */
+static const char *expand_short_name(const char *name)
+{
+    static const char *const names[][2] = {
+        {"half", "float16"}, {"fp16", "float16"},   {"bf16", "bfloat16"}, {"float", "float32"},
+        {"fp32", "float32"}, {"double", "float64"}, {"fp64", "float64"},  {"bcast", "broadcast"}};
+    for (size_t i = 0; i < CLI_LENGTH(names); i++)
+        if (cli_same_name(name, names[i][0]))
+            return names[i][1];
+    return name;
+}
+
+static void choose(choices_t *choices, int index)
+{
+    for (int i = 0; i < choices->count; i++)
+        if (choices->at[i] == index)
+            return;
+    choices->at[choices->count++] = index;
+}
+
+/* Gives the next item that is not blank, or NULL. */
+static const char *next_item(char **list, const char *separators)
+{
+    const char *item;
+    do
+        item = strsep(list, separators);
+    while (item && cli_same_name(item, ""));
+    return item;
+}
+
+static void add_choices(choices_t *choices, const char *what, const char *text,
+                        const char *(*name)(int index))
+{
+    char *list = strdupa(text);
+    const char *item = next_item(&list, ",; ");
+    if (!item)
+        cli_choice(what, "", name);
+    for (; item; item = next_item(&list, ",; ")) {
+        if (!cli_same_name(item, "all"))
+            choose(choices, cli_choice(what, expand_short_name(item), name));
+        else
+            for (int i = 0; name(i); i++)
+                choose(choices, i);
+    }
+}
+
+static void add_sizes(options_t *options, const char *text)
+{
+    char *list = strdupa(text);
+    const char *item = next_item(&list, ",;");
+    if (!item)
+        cli_size("--sizes", "");
+    for (; item; item = next_item(&list, ",;")) {
+        if (options->size_count == MAX_SIZES)
+            cli_usage_error("--sizes takes at most %d sizes", MAX_SIZES);
+        options->sizes[options->size_count++] = cli_size("--sizes", item);
+    }
+}
+
+static void expand_range(options_t *options, range_t range)
+{
+    if (options->size_count) {
+        if (range.min != UNSET || range.max != UNSET || range.factor != UNSET)
+            cli_usage_error("give either a list of sizes or --min, --max and --factor, not both");
+        return;
+    }
+    if (range.min == UNSET)
+        range.min = range.max < DEFAULT_MIN ? range.max : DEFAULT_MIN;
+    if (range.max == UNSET)
+        range.max = range.min > DEFAULT_MAX ? range.min : DEFAULT_MAX;
+    if (range.factor == UNSET)
+        range.factor = 2;
+    if (range.min > range.max)
+        cli_usage_error("--min (%zu bytes) is above --max (%zu bytes)", range.min, range.max);
+    for (size_t size = range.min; size < range.max; size = size ? size * range.factor : 1)
+        options->sizes[options->size_count++] = size;
+    options->sizes[options->size_count++] = range.max;
+}
+
+static void set_format(options_t *options, format_t format)
+{
+    if (options->format != FORMAT_TABLE && options->format != format)
+        cli_usage_error("give either --json or --csv, not both");
+    options->format = format;
+}
+
+/* Pairs that are not defined are left out, unless that leaves nothing. */
+static void require_a_valid_reduction(const options_t *options)
+{
+    for (int t = 0; t < options->types.count; t++)
+        for (int o = 0; o < options->ops.count; o++)
+            if (reduction_is_valid(options->types.at[t], options->ops.at[o]))
+                return;
+    cli_usage_error("the operator %s is not defined on %s", op_name(options->ops.at[0]),
+                    type_name(options->types.at[0]));
+}
+
+static void apply_option(options_t *options, range_t *range, int option)
+{
+    switch (option) {
+    case 'b':
+        range->min = cli_size("--min", optarg);
+        break;
+    case 'e':
+        range->max = cli_size("--max", optarg);
+        break;
+    case 'f':
+        range->factor = (size_t)cli_integer("--factor", optarg, 2, 4096);
+        break;
+    case 's':
+        add_sizes(options, optarg);
+        break;
+    case 'd':
+        add_choices(&options->types, "type", optarg, type_name);
+        break;
+    case 'o':
+        add_choices(&options->ops, "operator", optarg, op_name);
+        break;
+    case 'r':
+        options->root = (int)cli_integer("--root", optarg, 0, WEFT_MAX_RANKS - 1);
+        break;
+    case 't':
+        options->seconds = cli_seconds("--time", optarg);
+        break;
+    case 'n':
+        options->iterations = cli_integer("--iterations", optarg, 1, 1000000000);
+        break;
+    case 'p':
+        options->in_place = true;
+        break;
+    case 'm':
+        options->mem_alloc = true;
+        break;
+    default:
+        set_format(options, option == 'j' ? FORMAT_JSON : FORMAT_CSV);
+    }
+}
+
+void options_parse(int argc, char **argv, options_t *options)
+{
+    static const struct option table[] = {{"min", required_argument, NULL, 'b'},
+                                          {"max", required_argument, NULL, 'e'},
+                                          {"factor", required_argument, NULL, 'f'},
+                                          {"sizes", required_argument, NULL, 's'},
+                                          {"type", required_argument, NULL, 'd'},
+                                          {"op", required_argument, NULL, 'o'},
+                                          {"root", required_argument, NULL, 'r'},
+                                          {"time", required_argument, NULL, 't'},
+                                          {"iterations", required_argument, NULL, 'n'},
+                                          {"in-place", no_argument, NULL, 'p'},
+                                          {"mem-alloc", no_argument, NULL, 'm'},
+                                          {"json", no_argument, NULL, 'j'},
+                                          {"csv", no_argument, NULL, 'c'},
+                                          CLI_STANDARD_OPTIONS};
+    *options = (options_t){.seconds = DEFAULT_SECONDS};
+    range_t range = {UNSET, UNSET, UNSET};
+    for (int option;
+         (option = cli_next_option(argc, argv, "b:e:f:s:d:o:r:t:n:hV", table, help)) != -1;)
+        apply_option(options, &range, option);
+    for (int i = optind; i < argc; i++) {
+        if (isdigit((unsigned char)argv[i][0]))
+            add_sizes(options, argv[i]);
+        else
+            add_choices(&options->operations, "operation", argv[i], operation_name);
+    }
+
+    if (!options->operations.count)
+        choose(&options->operations, 0);
+    if (!options->types.count)
+        choose(&options->types, WEFT_FLOAT32);
+    if (!options->ops.count)
+        choose(&options->ops, WEFT_SUM);
+    require_a_valid_reduction(options);
+    expand_range(options, range);
+}

@@ -1,0 +1,183 @@
+/* weft-info: prints what weft_inspect reports. */
+#include "cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft/weft.h>
+
+#define FORMAT_VERSION 1
+#define PAGE_WIDTH 100
+#define INDENT 4
+
+static const char help[] =
+    "Usage: weft-info [--json]\n"
+    "Show each plugin that weft finds on this host, its devices, why it is chosen or left\n"
+    "out, and every setting. The environment counts as it would for a job.\n"
+    "\n"
+    "      --json      print JSON\n"
+    "  -h, --help      show this help\n"
+    "  -V, --version   show the version\n"
+    "\n"
+    "Exit code: 0 on success, 1 if a job could not start with these settings, 2 for bad\n"
+    "usage.\n"
+    "\n"
+    "Example: WEFT_NET=socket weft-info\n";
+
+/* Reports may come in any order, so each kind waits in a buffer of its own. */
+typedef struct section {
+    FILE *stream;
+    char *text;
+    size_t length;
+    int entries;
+} section_t;
+
+typedef struct sections {
+    section_t plugins, settings;
+} sections_t;
+
+/* Calls `visit` for each line of `text` that is not empty. */
+static void for_each_line(FILE *out, const char *text,
+                          void (*visit)(FILE *out, const char *line, size_t length, bool first))
+{
+    for (bool first = true; *(text += strspn(text, "\n")); first = false) {
+        size_t length = strcspn(text, "\n");
+        visit(out, text, length, first);
+        text += length;
+    }
+}
+
+static void print_device(FILE *out, const char *line, size_t length, bool first)
+{
+    fprintf(out, "%*s%-12s%.*s\n", INDENT, "", first ? "devices:" : "", (int)length, line);
+}
+
+/* Fills lines with the words of `text`, after a label. Prints nothing if there are none. */
+static void print_paragraph(FILE *out, const char *label, const char *text)
+{
+    if (!text[0])
+        return;
+    int margin = fprintf(out, "%*s%-*s", INDENT, "", label[0] ? 12 : 0, label);
+    for (int column = margin; *(text += strspn(text, " \n"));) {
+        int length = (int)strcspn(text, " \n");
+        if (column > margin && column + 1 + length > PAGE_WIDTH)
+            column = fprintf(out, "\n%*s", margin, "") - 1;
+        column += fprintf(out, "%s%.*s", column > margin ? " " : "", length, text);
+        text += length;
+    }
+    fputc('\n', out);
+}
+
+static void print_plugin(void *context, const weft_plugin_report_t *plugin)
+{
+    FILE *out = ((sections_t *)context)->plugins.stream;
+    if (plugin->kind[0])
+        fprintf(out, "  %s/%s: %s", plugin->kind, plugin->name,
+                plugin->chosen ? "chosen" : "left out");
+    else
+        fprintf(out, "  %s: not loaded", basename(plugin->path));
+    if (plugin->score > 0)
+        fprintf(out, ", score %d", plugin->score);
+    fputc('\n', out);
+    print_paragraph(out, "", plugin->summary);
+    print_paragraph(out, "why:", plugin->reason);
+    for_each_line(out, plugin->devices, print_device);
+    print_paragraph(out, "algorithms:", plugin->algorithms);
+    fprintf(out, "%*s%-12s%s\n", INDENT, "", "file:", plugin->path);
+}
+
+static void print_setting(void *context, const weft_setting_report_t *setting)
+{
+    FILE *out = ((sections_t *)context)->settings.stream;
+    fprintf(out, "  %s=%s  (%s; %s", setting->name, setting->value, setting->owner, setting->type);
+    if (strcmp(setting->origin, "default") != 0)
+        fprintf(out, "; set by %s; default '%s'", setting->origin, setting->default_value);
+    fputs(")\n", out);
+    print_paragraph(out, "", setting->help);
+}
+
+static void print_json_item(FILE *out, const char *line, size_t length, bool first)
+{
+    fputs(first ? "" : ", ", out);
+    cli_print_json(out, line, length);
+}
+
+static FILE *begin_json_entry(section_t *section, const char *name)
+{
+    cli_print_json_field(section->stream, section->entries++ ? ",\n  {" : "\n  {", "name", name);
+    return section->stream;
+}
+
+static void print_json_plugin(void *context, const weft_plugin_report_t *plugin)
+{
+    FILE *out = begin_json_entry(&((sections_t *)context)->plugins, plugin->name);
+    cli_print_json_field(out, ", ", "kind", plugin->kind);
+    fprintf(out, ", \"chosen\": %s, \"score\": %d", plugin->chosen ? "true" : "false",
+            plugin->score);
+    cli_print_json_field(out, ", ", "reason", plugin->reason);
+    cli_print_json_field(out, ", ", "summary", plugin->summary);
+    cli_print_json_field(out, ", ", "path", plugin->path);
+    fputs(", \"devices\": [", out);
+    for_each_line(out, plugin->devices, print_json_item);
+    fputs("], \"algorithms\": [", out);
+    for_each_line(out, plugin->algorithms, print_json_item);
+    fputs("]}", out);
+}
+
+static void print_json_setting(void *context, const weft_setting_report_t *setting)
+{
+    FILE *out = begin_json_entry(&((sections_t *)context)->settings, setting->name);
+    cli_print_json_field(out, ", ", "value", setting->value);
+    cli_print_json_field(out, ", ", "origin", setting->origin);
+    cli_print_json_field(out, ", ", "default", setting->default_value);
+    cli_print_json_field(out, ", ", "owner", setting->owner);
+    cli_print_json_field(out, ", ", "type", setting->type);
+    cli_print_json_field(out, ", ", "help", setting->help);
+    fputc('}', out);
+}
+
+static bool open_section(section_t *section)
+{
+    section->stream = open_memstream(&section->text, &section->length);
+    return section->stream != NULL;
+}
+
+static void print_section(section_t *section, const char *heading)
+{
+    fclose(section->stream);
+    printf("%s%s", heading, section->text);
+    free(section->text);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, CLI_STANDARD_OPTIONS};
+    bool json = false;
+    while (cli_next_option(argc, argv, "hV", options, help) != -1)
+        json = true;
+    if (optind < argc)
+        cli_usage_error("unexpected argument '%s'", argv[optind]);
+
+    static sections_t sections;
+    if (!open_section(&sections.plugins) || !open_section(&sections.settings)) {
+        cli_error("out of memory");
+        return EXIT_FAILURE;
+    }
+    weft_inspector_t inspector = {sizeof inspector, &sections,
+                                  json ? print_json_plugin : print_plugin,
+                                  json ? print_json_setting : print_setting};
+    const char *error = weft_inspect(NULL, &inspector) == WEFT_OK ? NULL : weft_last_error();
+
+    if (json)
+        cli_begin_json("weft-info", FORMAT_VERSION, weft_version());
+    else
+        printf("weft %s\n", weft_version());
+    print_section(&sections.plugins, json ? ",\n \"plugins\": [" : "\nPlugins\n");
+    print_section(&sections.settings, json ? "\n ],\n \"settings\": [" : "\nSettings\n");
+    if (json)
+        cli_end_json("\n ]", error);
+    int code = cli_finish(error ? EXIT_FAILURE : EXIT_SUCCESS);
+    if (error)
+        cli_error("a job could not start: %s", error);
+    return code;
+}
