@@ -1,0 +1,56 @@
+/* Runs a call's flows on the board: one round for each piece of each flow.
+ *
+ * A sender puts a tiny message in its cell, stages a piece of a longer one in its ring, or lends
+ * its buffer if that came from weft_mem_alloc. It decides alone. Receivers copy or fold straight
+ * from wherever the data is, and nobody writes to another rank's memory. */
+#ifndef WEFT_COLL_SHM_ROUNDS_H
+#define WEFT_COLL_SHM_ROUNDS_H
+
+#include "board.h"
+#include "copy.h"
+#include "flows.h"
+#include "reduce.h"
+
+typedef enum step {
+    STEP_POST,
+    STEP_LISTEN,
+    STEP_CLOSE, /* post one more round, which tells lenders that their buffers are free */
+    STEP_RECLAIM
+} step_t;
+
+typedef struct rounds {
+    board_t board;
+    copier_t copier;
+    bool crowded;
+    size_t chunk_bytes;    /* the most that a rank stages in one round */
+    size_t personal_piece; /* the same, shared out among the peers */
+    size_t shortest_loan;
+    char *scratch;          /* `personal_piece` bytes */
+    reduce_input_t *inputs; /* by rank: where the senders' pieces of this round are */
+    bool *borrowed;         /* by rank: and whether that is in the sender's own buffer */
+
+    /* The running call. */
+    const weft_coll_call_t *call;
+    flows_t flows;
+    int turn; /* which flow */
+    step_t step;
+    size_t at, piece; /* this round moves that part of every block */
+    int heard;        /* how many senders' pieces have been found */
+    bool tiny;        /* the data is in the cells */
+    bool closes;      /* some rank might lend */
+    bool never_stages, nobody_stages;
+    bool lends[MAX_FLOWS];
+    weft_shared_ref_t loans[MAX_FLOWS];
+    uint64_t lent_round; /* the last in which this rank lent, or 0 */
+    bool busy;           /* progress gave way with work left */
+} rounds_t;
+
+/* After board_open. */
+weft_status_t rounds_init(rounds_t *rounds);
+void rounds_free(rounds_t *rounds);
+/* These three behave as the slots of the same names. */
+weft_status_t rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm);
+weft_status_t rounds_progress(rounds_t *rounds, bool *moved);
+weft_status_t rounds_arm(rounds_t *rounds);
+
+#endif
