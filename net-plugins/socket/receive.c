@@ -1,5 +1,6 @@
 /* Reading. Frames are read into a lane's buffer; the bulk of a long payload goes from the kernel
  * straight to the user's. Nothing that a frame says is believed before it is checked. */
+#include "copy.h"
 #include "socket.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ void receive_settle(endpoint_t *endpoint, incoming_t *incoming)
     if (!op || incoming->owes_pull || incoming->arrived < incoming->due)
         return;
     if (incoming->stash && op->length)
-        memcpy(op->buffer, incoming->stash, smaller(incoming->pushed, op->length));
+        copy_bytes(op->buffer, incoming->stash, smaller(incoming->pushed, op->length));
     endpoint->credit_owed += incoming->pushed;
     TAILQ_REMOVE(&endpoint->resting, incoming, list);
     free(incoming->stash);
@@ -287,7 +288,7 @@ static bool parse_payload(lane_t *lane)
     struct iovec place = payload_place(lane);
     size_t bytes = smaller(place.iov_len, in->end - in->start);
     if (place.iov_base)
-        memcpy(place.iov_base, in->bytes + in->start, bytes);
+        copy_bytes(place.iov_base, in->bytes + in->start, bytes);
     in->start += bytes;
     payload_advance(lane, bytes);
     return true;

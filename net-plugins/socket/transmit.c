@@ -1,5 +1,6 @@
 /* Writing. Frames gather in a lane's buffer, and leave in one system call together with the piece
  * of the user's buffer that the last of them names. */
+#include "copy.h"
 #include "socket.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@
 static void append(lane_t *lane, const void *data, size_t bytes)
 {
     if (bytes)
-        memcpy(lane->out.bytes + lane->out.end, data, bytes);
+        copy_bytes(lane->out.bytes + lane->out.end, data, bytes);
     lane->out.end += bytes;
 }
 

@@ -1,0 +1,24 @@
+/* memcpy for payloads. */
+#ifndef WEFT_SUPPORT_COPY_H
+#define WEFT_SUPPORT_COPY_H
+
+#include <stdint.h>
+#include <string.h>
+
+/* Above about 2 KiB glibc copies with `rep movsb`, which on AMD Zen 3 and 4 runs up to 20 times
+ * slower if the destination's offset in its page is just past the source's: the very case of a
+ * large malloc buffer (16 bytes into a page) and an aligned one. Short pieces avoid it. */
+static inline void copy_bytes(void *to, const void *from, size_t bytes)
+{
+    enum { PIECE = 2048, PAGE = 4096, NEAR = 256 };
+    size_t done = 0;
+    if (bytes > PIECE && ((uintptr_t)to - (uintptr_t)from - 1) % PAGE < NEAR) {
+        size_t piece = PIECE;
+        __asm__("" : "+r"(piece)); /* or the compiler emits the same instruction itself */
+        for (; bytes - done > PIECE; done += PIECE)
+            memcpy((char *)to + done, (const char *)from + done, piece);
+    }
+    memcpy((char *)to + done, (const char *)from + done, bytes - done);
+}
+
+#endif
