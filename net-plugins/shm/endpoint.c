@@ -8,8 +8,11 @@
 
 /* A rank with more endpoints than this spreads its traffic thin, and makes small segments. */
 #define LARGE_ENDPOINTS 16
-#define EAGER_BYTES (16 * 1024)
-#define CHUNK_BYTES (32 * 1024)
+/* Past this, overlapping the two copies wins back the round trip of an offer. On a shared core that
+ * round trip is two context switches, and nothing overlaps. */
+#define EAGER_BYTES (32 * 1024)
+#define CROWDED_EAGER_BYTES (64 * 1024)
+#define CHUNK_BYTES (16 * 1024)
 
 _Static_assert(SMALL_DATA_AREA / 4 >= WEFT_NET_MIN_EAGER, "");
 _Static_assert((int)LARGE_DATA_AREA <= (int)RING_MAX_DATA, "");
@@ -49,7 +52,8 @@ static void adopt_segment(endpoint_t *endpoint, void *segment, uint32_t data_byt
     endpoint->theirs = &sides[!mine].presence;
     endpoint->out.at = ring_start(segment, mine, data_bytes);
     endpoint->in = ring_start(segment, !mine, data_bytes);
-    endpoint->eager_bytes = (uint32_t)lesser(EAGER_BYTES, data_bytes / 4);
+    endpoint->eager_bytes = (uint32_t)lesser(
+        endpoint->net->job->crowded ? CROWDED_EAGER_BYTES : EAGER_BYTES, data_bytes / 4);
     endpoint->chunk_bytes = (uint32_t)lesser(CHUNK_BYTES, data_bytes / 4);
 }
 

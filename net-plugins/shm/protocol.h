@@ -25,7 +25,8 @@ typedef struct offer {
     uint64_t address; /* of the buffer, in the sender */
     weft_shared_ref_t ref;
     uint32_t id;        /* free again once answered; a new one is at most the highest so far + 1 */
-    uint32_t is_shared; /* the buffer is weft_mem_alloc memory, at `ref` */
+    uint16_t is_shared; /* the buffer is weft_mem_alloc memory, at `ref` */
+    uint16_t is_unattended; /* the sender may be slow to serve a pull */
 } offer_t;
 
 typedef struct answer {

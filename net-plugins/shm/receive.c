@@ -5,17 +5,30 @@
 
 /* The most that one call reads of a sender's buffer. */
 #define READ_SLICE_BYTES (4 << 20)
-#define SINGLE_COPY_BYTES (64 * 1024)
+#define TWO_WAY_SINGLE_COPY_BYTES (1 << 20)
 
-static bool prefers_single_copy(endpoint_t *endpoint, uint64_t length)
+static bool has_long_sends(const net_t *net)
 {
-    return length >= SINGLE_COPY_BYTES && single_copy_usable(endpoint);
+    for (uint32_t i = 0; i < net->active; i++)
+        if (net->endpoints[i]->unanswered || net->endpoints[i]->pulled.first)
+            return true;
+    return false;
+}
+
+/* A pull makes two copies, but on two cores at once and with no pages to pin: it is twice as fast
+ * as process_vm_readv at any size, provided that both cores are there for it. */
+static bool prefers_single_copy(const net_t *net, const offer_t *offer, uint64_t length)
+{
+    return net->job->crowded || offer->is_unattended ||
+           (length >= TWO_WAY_SINGLE_COPY_BYTES && has_long_sends(net));
 }
 
 static void start_fetch(endpoint_t *endpoint, weft_net_op_t *op, const offer_t *offer)
 {
     *transfer_of(op) = (transfer_t){.offer = *offer};
-    bool reads = op->length && (offer->is_shared || prefers_single_copy(endpoint, op->length));
+    bool reads =
+        op->length && (offer->is_shared || (prefers_single_copy(endpoint->net, offer, op->length) &&
+                                            single_copy_usable(endpoint)));
     queue_push(reads ? &endpoint->reading : &endpoint->answering, op);
 }
 

@@ -61,7 +61,10 @@ static void settle(void)
 
 static void ring_keeps_frames_over_many_laps(void **state)
 {
-    enum { FRAMES = 150000, SHIFTS = 251 }; /* the stamp wraps twice */
+    enum {
+        FRAMES = 150000,
+        SHIFTS = 251
+    }; /* the stamp wraps twice */
     static uint8_t source[LARGE_DATA_AREA / 4 + SHIFTS];
     frame_t written[RING_SLOTS + 1];
     (void)state;
@@ -205,7 +208,9 @@ static void a_peer_that_waived_the_fence_is_woken(void **state)
 
 static void resting_endpoints_are_still_heard(void **state)
 {
-    enum { ENDPOINTS = 40 };
+    enum {
+        ENDPOINTS = 40
+    };
     rig_end_t *many[ENDPOINTS];
     (void)state;
     for (int i = 0; i < ENDPOINTS; i++)

@@ -173,8 +173,8 @@ static weft_status_t shared_map(const weft_job_t *job, int peer, weft_shared_ref
     return status;
 }
 
-static const weft_net_host_t callbacks = {sizeof(callbacks), deliver,  announce,
-                                          place,             complete, broken};
+static const weft_net_host_t callbacks = {sizeof(callbacks), deliver, announce, place,
+                                          complete,          broken};
 static const weft_host_t host = {
     .size = sizeof(host),
     .log = ignore_log,
