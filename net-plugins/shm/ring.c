@@ -2,6 +2,8 @@
  * that line is usually in the other core's cache. */
 #include "ring.h"
 
+#include "copy.h"
+
 #include <string.h>
 
 /* An empty data area is reused from its start once this much is behind, so that the pages beyond
@@ -107,7 +109,7 @@ bool ring_write(ring_writer_t *writer, const frame_t *frame)
         start = claim_data(writer, frame->length);
         if (start == NO_ROOM)
             return false;
-        memcpy(at->data + start, frame->payload, frame->length);
+        copy_bytes(at->data + start, frame->payload, frame->length);
     }
     copy_short(slot->body, frame->head, frame->head_bytes);
 

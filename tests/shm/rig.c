@@ -234,7 +234,7 @@ void rig_close(rig_end_t *end)
     end->endpoint = NULL;
 }
 
-void rig_free(rig_end_t ends[2])
+void rig_free(rig_end_t *ends)
 {
     for (rig_end_t *end = ends; end < ends + 2; end++) {
         rig_close(end);

@@ -51,7 +51,7 @@ rig_end_t *rig_open(rig_rank_t ranks[2]);
 void rig_connect(rig_end_t ends[2]);
 void rig_close(rig_end_t *end);
 /* Closes what is open. */
-void rig_free(rig_end_t ends[2]);
+void rig_free(rig_end_t *ends);
 
 /* The header starts with the number of the send, which with the position gives each byte. */
 rig_op_t *rig_send(rig_end_t *end, uint64_t length, uint32_t header_bytes);
