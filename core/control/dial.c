@@ -1,0 +1,187 @@
+#include "dial.h"
+
+#include "clock.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+
+#define STAGGER_SECONDS 0.1
+#define CHECK_SECONDS 1.0
+
+static void advance(dial_t *dial);
+
+static dial_route_t *route_of(const channel_t *channel)
+{
+    dial_route_t *route = ((dial_t *)channel->owner)->routes;
+
+    while (route->channel != channel)
+        route++;
+    return route;
+}
+
+static void close_route(dial_t *dial, dial_route_t *route)
+{
+    if (route->channel == dial->answered)
+        dial->answered = NULL;
+    if (route->channel)
+        channel_close(route->channel);
+    route->channel = NULL;
+}
+
+static void set_why(dial_route_t *route, const char *why)
+{
+    snprintf(route->why, sizeof(route->why), "%.*s", (int)sizeof(route->why) - 1, why);
+}
+
+static void give_up(dial_t *dial, dial_route_t *route, unsigned outcome, const char *why)
+{
+    close_route(dial, route);
+    route->failed = true;
+    dial->outcomes |= outcome;
+    if (why)
+        set_why(route, why);
+}
+
+static void fail_route(dial_t *dial, dial_route_t *route, int error)
+{
+    char cause[CAUSE_BYTES];
+
+    if (error == CHANNEL_NOT_WEFT) {
+        give_up(dial, route, 0, "the listener is not weft");
+    } else if (error == CHANNEL_WRONG_KEY) {
+        give_up(dial, route, DIAL_WRONG_KEY, "the listener belongs to another job");
+    } else if (error == 0 || error == ECONNRESET || error == EPIPE || error == EAGAIN) {
+        give_up(dial, route, DIAL_DROPPED,
+                dial->answered ? "the listener hung up"
+                               : "the listener hung up without a word: it is not weft, or busy");
+    } else if (is_shortage(error)) {
+        dial->shortage = error;
+        give_up(dial, route, DIAL_SHORTAGE, cause_text(error, cause));
+    } else {
+        give_up(dial, route, 0, cause_text(error, cause));
+    }
+}
+
+static void close_routes(dial_t *dial, const channel_t *except)
+{
+    for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++)
+        if (route->channel != except)
+            close_route(dial, route);
+    alarm_cancel(dial->hub, &dial->alarm);
+}
+
+void dial_cancel(dial_t *dial)
+{
+    close_routes(dial, NULL);
+}
+
+static void on_connected(channel_t *channel)
+{
+    set_why(route_of(channel), "the listener says nothing: it is not weft, or it is stopped");
+}
+
+static void on_greeted(channel_t *channel)
+{
+    dial_t *dial = channel->owner;
+
+    if (dial->rank >= 0 && channel_rank(channel) != dial->rank) {
+        give_up(dial, route_of(channel), 0, "another rank listens there");
+        advance(dial);
+        return;
+    }
+    close_routes(dial, channel);
+    dial->answered = channel;
+    set_why(route_of(channel), "the listener has not finished the handshake");
+}
+
+static void on_proved(channel_t *channel)
+{
+    dial_t *dial = channel->owner;
+
+    route_of(channel)->channel = dial->answered = NULL;
+    dial->done(dial, channel);
+}
+
+static void on_ended(channel_t *channel, int error)
+{
+    dial_t *dial = channel->owner;
+
+    fail_route(dial, route_of(channel), error);
+    advance(dial);
+}
+
+static const channel_handlers_t handlers = {
+    .connected = on_connected, .greeted = on_greeted, .proved = on_proved, .ended = on_ended};
+
+static void start_route(dial_t *dial, dial_route_t *route)
+{
+    channel_setup_t setup = {dial->hub, dial->credentials, &handlers, dial};
+    int fd = dial->port ? inet_dial(route->from.version ? &route->from : NULL, &route->to, dial->port)
+                        : local_dial(&dial->name);
+
+    route->channel = fd < 0 ? NULL : channel_open(&setup, fd, dial->port != 0, NULL);
+    if (!route->channel)
+        fail_route(dial, route, errno);
+    dial->last_route_started = clock_now();
+}
+
+/* Starts the next route that can be started. The end is always reported from the alarm. */
+static void advance(dial_t *dial)
+{
+    bool started = false, open = false, waiting = false;
+
+    for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++) {
+        if (!route->failed && !route->channel && !started) {
+            start_route(dial, route);
+            started = !route->failed;
+        }
+        open |= route->channel != NULL;
+        waiting |= !route->failed && !route->channel;
+    }
+    double check = fmax(fmin(CHECK_SECONDS, dial->connect_seconds), STAGGER_SECONDS);
+    alarm_set(dial->hub, &dial->alarm, !open ? 0 : waiting ? STAGGER_SECONDS : check);
+}
+
+static void ring(alarm_t *alarm)
+{
+    dial_t *dial = CONTAINER_OF(alarm, dial_t, alarm);
+    double waited = clock_now() - dial->last_route_started;
+    bool hope = false;
+
+    for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++) {
+        const channel_t *channel = route->channel;
+        if (channel && waited >= (channel->connecting ? dial->connect_seconds : dial->hello_seconds))
+            give_up(dial, route, DIAL_SILENT, channel->connecting ? "no answer" : NULL);
+        hope |= !route->failed;
+    }
+    if (hope)
+        advance(dial);
+    else
+        dial->done(dial, NULL);
+}
+
+void dial_start(dial_t *dial)
+{
+    if (!dial->port)
+        dial->route_count = 1;
+    for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++)
+        route->failed = false;
+    dial->outcomes = 0;
+    dial->alarm.ring = ring;
+    advance(dial);
+}
+
+void dial_explain(const dial_t *dial, char why[DIAL_WHY_BYTES])
+{
+    char address[INET_TEXT_BYTES];
+    size_t used = 0;
+
+    why[0] = '\0';
+    for (size_t i = 0; i < dial->route_count && used < DIAL_WHY_BYTES; i++) {
+        const dial_route_t *route = &dial->routes[i];
+        used += (size_t)snprintf(why + used, DIAL_WHY_BYTES - used, "%s%s: %s", i ? "; " : "",
+                                 dial->port ? inet_text(&route->to, address) : "local socket",
+                                 route->why[0] ? route->why : "no answer");
+    }
+}
