@@ -209,7 +209,8 @@ bool channel_flushed(const channel_t *channel)
 }
 
 /* Keepalive covers only an idle connection, and TCP_USER_TIMEOUT would also break one to a stopped
- * process whose buffer is full. That process's kernel still answers probes, which tells it apart. */
+ * process whose buffer is full. That process's kernel still answers probes, which tells it apart.
+ */
 static bool host_is_silent(const channel_t *channel)
 {
     struct tcp_info info;

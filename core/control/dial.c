@@ -117,8 +117,9 @@ static const channel_handlers_t handlers = {
 static void start_route(dial_t *dial, dial_route_t *route)
 {
     channel_setup_t setup = {dial->hub, dial->credentials, &handlers, dial};
-    int fd = dial->port ? inet_dial(route->from.version ? &route->from : NULL, &route->to, dial->port)
-                        : local_dial(&dial->name);
+    int fd = dial->port
+                 ? inet_dial(route->from.version ? &route->from : NULL, &route->to, dial->port)
+                 : local_dial(&dial->name);
 
     route->channel = fd < 0 ? NULL : channel_open(&setup, fd, dial->port != 0, NULL);
     if (!route->channel)
@@ -151,7 +152,8 @@ static void ring(alarm_t *alarm)
 
     for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++) {
         const channel_t *channel = route->channel;
-        if (channel && waited >= (channel->connecting ? dial->connect_seconds : dial->hello_seconds))
+        if (channel &&
+            waited >= (channel->connecting ? dial->connect_seconds : dial->hello_seconds))
             give_up(dial, route, DIAL_SILENT, channel->connecting ? "no answer" : NULL);
         hope |= !route->failed;
     }

@@ -75,7 +75,8 @@ static bool have_memory(join_t *join, bool have)
 
 static bool blame_malformed(join_t *join, int rank)
 {
-    failure_set(&join->failure, WEFT_ERR_PEER, "rank %d sent a malformed message during init", rank);
+    failure_set(&join->failure, WEFT_ERR_PEER, "rank %d sent a malformed message during init",
+                rank);
     return false;
 }
 

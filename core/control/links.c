@@ -252,20 +252,22 @@ static void note_no_route(peer_t *peer, const host_t *host)
     const inet_list_t *own = &peer->links->addresses;
     char ours[NOTICE_BYTES / 3], theirs[NOTICE_BYTES / 3];
 
-    note_end(peer,
-             notice(peer->links, CONTROL_UNREACHABLE, peer->rank,
-                    "none of its addresses (%s) can be reached from those of rank %u (%s); give the "
-                    "hosts an address family in common, or check WEFT_SOCKET_IFNAME",
-                    list_addresses(host->addresses, host->address_count, theirs, sizeof(theirs)),
-                    peer->links->credentials.rank,
-                    list_addresses(own->addresses, own->count, ours, sizeof(ours))));
+    note_end(
+        peer,
+        notice(peer->links, CONTROL_UNREACHABLE, peer->rank,
+               "none of its addresses (%s) can be reached from those of rank %u (%s); give the "
+               "hosts an address family in common, or check WEFT_SOCKET_IFNAME",
+               list_addresses(host->addresses, host->address_count, theirs, sizeof(theirs)),
+               peer->links->credentials.rank,
+               list_addresses(own->addresses, own->count, ours, sizeof(ours))));
 }
 
 static void plan_routes(const links_t *links, const host_t *host, dial_t *dial)
 {
     inet_route_t routes[INET_MAX_ROUTES];
 
-    dial->route_count = inet_routes(&links->addresses, host->addresses, host->address_count, routes);
+    dial->route_count =
+        inet_routes(&links->addresses, host->addresses, host->address_count, routes);
     for (size_t i = 0; i < dial->route_count; i++) {
         dial->routes[i].to = host->addresses[routes[i].remote];
         if (routes[i].same_subnet)
@@ -334,8 +336,8 @@ static void on_accepted(channel_t *channel)
     links_t *links = channel->owner;
     const hello_t *hello = &channel->handshake.theirs;
     const credentials_t *own = &links->credentials;
-    bool fits = hello->version == own->version && hello->ranks == own->ranks &&
-                hello->rank != own->rank;
+    bool fits =
+        hello->version == own->version && hello->ranks == own->ranks && hello->rank != own->rank;
     peer_t *peer = fits ? find_peer(links, channel_rank(channel)) : NULL;
 
     if (peer && !peer->gone)

@@ -53,7 +53,8 @@ void links_close(links_t *links);
 /* See control_forget. */
 void links_forget(links_t *links);
 
-void links_send(links_t *links, int rank, link_frame_t kind, const void *data, size_t bytes, int fd);
+void links_send(links_t *links, int rank, link_frame_t kind, const void *data, size_t bytes,
+                int fd);
 /* To every rank with which there is a link now. */
 void links_send_all(links_t *links, link_frame_t kind, const void *data, size_t bytes);
 void links_watch(links_t *links, int rank);

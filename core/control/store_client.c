@@ -177,10 +177,11 @@ static void on_dialled(dial_t *dial, channel_t *channel)
         client->relay_tries = hopeless ? 0 : client->relay_tries - 1;
         try_again(client);
     } else if (dial->outcomes & DIAL_WRONG_KEY) {
-        failure_set(&client->store.verdict, WEFT_ERR_REFUSED,
-                    "the job at %s refused rank %d: WEFT_SECRET differs; set the same secret on all "
-                    "ranks, and check that this process is not left over from another job",
-                    root, own_rank(client));
+        failure_set(
+            &client->store.verdict, WEFT_ERR_REFUSED,
+            "the job at %s refused rank %d: WEFT_SECRET differs; set the same secret on all "
+            "ranks, and check that this process is not left over from another job",
+            root, own_rank(client));
     } else {
         if (dial->outcomes & DIAL_SILENT)
             dial->connect_seconds = dial->hello_seconds =

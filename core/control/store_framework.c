@@ -1,4 +1,5 @@
-/* A framework's store, polled through its callbacks. The hub is on the caller's thread meanwhile. */
+/* A framework's store, polled through its callbacks. The hub is on the caller's thread meanwhile.
+ */
 #include "store.h"
 
 #include "clock.h"

@@ -168,10 +168,11 @@ static bool admit(server_t *server, channel_t *channel, int rank)
         return false;
     }
     note_refusal(server, rank, "being a duplicate");
-    failure_set(&refusal, WEFT_ERR_REFUSED,
-                "the job refused a duplicate: rank %d has already joined; give each process its own "
-                "WEFT_RANK, and end any that are left over from another job",
-                rank);
+    failure_set(
+        &refusal, WEFT_ERR_REFUSED,
+        "the job refused a duplicate: rank %d has already joined; give each process its own "
+        "WEFT_RANK, and end any that are left over from another job",
+        rank);
     root_send_failure(channel, ROOT_VERDICT, rank, &refusal);
     return false;
 }
