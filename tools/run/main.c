@@ -138,7 +138,7 @@ static int run(job_t *job)
 
 int main(int argc, char **argv)
 {
-    job_t job = {.bind = true, .grace = DEFAULT_GRACE};
+    job_t job = {.bind = true, .grace = DEFAULT_GRACE, .process_group = getpgrp()};
     parse_arguments(argc, argv, &job);
     fill_standard_streams();
 

@@ -61,6 +61,8 @@ static void restore_signals(const job_t *job)
 /* Returns only on failure, with errno set. */
 static void become_rank(const job_t *job, const binding_t *binding, int rank)
 {
+    if (job->process_group > 0) /* where the terminal reaches it */
+        setpgid(0, job->process_group);
     if (job->labels)
         labels_attach_rank(job->labels, rank);
     if (binding)

@@ -30,6 +30,7 @@ typedef struct job {
     /* What weft-run was started with, and the ranks start with too. */
     sigset_t signal_mask;
     struct rlimit file_limit;
+    pid_t process_group; /* 0 if it lies outside our pid namespace, and so could not be rejoined */
 } job_t;
 
 /* What the front writes to the supervisor. The end of that pipe means that the front is dead. */

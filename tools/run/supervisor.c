@@ -180,15 +180,14 @@ int supervise(const job_t *job, int front)
         return EXIT_LAUNCHER;
     }
 
+    /* We leave the front's process group, to outlive a SIGKILL to all of it. */
+    if (job->process_group > 0)
+        setpgid(0, 0);
     int code = start_ranks(job, self.pids);
     if (job->labels)
         labels_close_write_ends(job->labels);
-    if (!code) {
-        /* The ranks stay in the front's process group, where the terminal reaches them. We leave
-         * it, to outlive a SIGKILL to the whole group. */
-        setpgid(0, 0);
+    if (!code)
         code = watch(&self, front, child_signals);
-    }
     signal_ranks(&self, SIGKILL);
     kill_descendants();
     free(self.pids);
