@@ -1,0 +1,28 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# weft_add_script_test(NAME): runs test_NAME.py as the test tools.NAME.
+function(weft_add_script_test name)
+  add_test(NAME tools.${name}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(tools.${name} PROPERTIES LABELS tools TIMEOUT 600 SKIP_RETURN_CODE 77
+    ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZE=${WEFT_SANITIZE};CC=${CMAKE_C_COMPILER}")
+endfunction()
+
+weft_add_script_test(run)
+if(NOT TARGET weft)
+  return()
+endif()
+foreach(name bench info examples install compare)
+  weft_add_script_test(${name})
+endforeach()
+
+weft_add_conformance_test(mesh SOURCES mesh.c)
+
+# The two benchmarks with sabotage.c between them and the library.
+add_library(test_sabotage OBJECT sabotage.c)
+target_link_libraries(test_sabotage PUBLIC weft)
+target_link_options(test_sabotage INTERFACE LINKER:--wrap=weft_allgather,--wrap=weft_comm_history)
+add_executable(sabotaged-bench $<TARGET_OBJECTS:weft-bench>)
+target_link_libraries(sabotaged-bench PRIVATE test_sabotage weft_cli m)
+add_executable(sabotaged-grid $<TARGET_OBJECTS:grid-weft>)
+target_link_libraries(sabotaged-grid PRIVATE test_sabotage weft_grid)
