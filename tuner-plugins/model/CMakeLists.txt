@@ -1,0 +1,1 @@
+weft_add_plugin(tuner model SOURCES model.c LIBRARIES m)

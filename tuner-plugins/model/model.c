@@ -1,0 +1,94 @@
+/* Prices an algorithm from the work that its plugin states and the ratings of the net plugins. The
+ * constants are not measured at run time, because every rank must come to the same prices. */
+#include <math.h>
+#include <weft/plugin/tuner.h>
+
+#define FLAG_SECONDS 0.1e-6 /* for a flag in shared memory to reach another core */
+#define TURN_SECONDS 1e-6   /* for a waiting rank to be scheduled, look and yield */
+#define MEMORY_BANDWIDTH 20e9
+/* A message that overlaps others still takes this part of a latency from its sender. */
+#define MESSAGE_OVERHEAD 0.5
+
+#define CACHED_CHUNK (256 << 10) /* it, its operand and its result fit a core's own cache */
+#define MOST_CHUNK (4 << 20)
+
+typedef struct link {
+    double latency, bandwidth;
+} link_t;
+
+static double transfer_seconds(link_t link, double bytes)
+{
+    return bytes > 0 && link.bandwidth > 0 ? bytes / link.bandwidth : 0;
+}
+
+/* Ranks that share a core take turns. The wire does not care, but every step waits for a turn, and
+ * all work of the processor is that much slower. */
+static double seconds(const weft_group_t *group, const weft_coll_choice_t *choice)
+{
+    link_t local = {group->local_latency, group->local_bandwidth};
+    link_t remote = {group->remote_latency, group->remote_bandwidth};
+    double crowding = fmax(group->crowding, 1);
+    double turn = crowding > 1 ? crowding * TURN_SECONDS : 0;
+
+    double waiting = (1 - MESSAGE_OVERHEAD) * (choice->local_steps * local.latency +
+                                               choice->remote_steps * remote.latency) +
+                     choice->sync_steps * FLAG_SECONDS +
+                     (choice->local_steps + choice->remote_steps + choice->sync_steps) * turn;
+    double sending =
+        choice->local_messages * local.latency + choice->remote_messages * remote.latency;
+    double stepping = choice->local_steps * local.latency + choice->remote_steps * remote.latency;
+    /* With no core to spare, a message's whole latency is processor time that others lose. */
+    double messages =
+        crowding > 1 ? crowding * sending : MESSAGE_OVERHEAD * fmax(sending, stepping);
+    double copying =
+        transfer_seconds(local, choice->local_bytes) + choice->memory_bytes / MEMORY_BANDWIDTH;
+    return waiting + messages + crowding * copying + transfer_seconds(remote, choice->remote_bytes);
+}
+
+/* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized. */
+static size_t chunk_bytes(const weft_group_t *group, const weft_coll_choice_t *choice)
+{
+    if (choice->local_steps + choice->remote_steps == 0)
+        return 0;
+    double in_flight = choice->remote_steps > 0 ? group->remote_latency * group->remote_bandwidth
+                                                : group->local_latency * group->local_bandwidth;
+    size_t chunk = CACHED_CHUNK;
+    while (chunk < MOST_CHUNK && (double)chunk < 4 * in_flight)
+        chunk *= 2;
+    return chunk;
+}
+
+static void price(void *tuner, const weft_group_t *group, const weft_coll_shape_t *shape,
+                  weft_coll_choice_t *const *choices, size_t count)
+{
+    (void)tuner;
+    (void)shape;
+    for (size_t i = 0; i < count; i++) {
+        choices[i]->seconds = seconds(group, choices[i]);
+        choices[i]->chunk_bytes = chunk_bytes(group, choices[i]);
+    }
+}
+
+static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *result)
+{
+    (void)host;
+    (void)job;
+    result->score = 1;
+    return WEFT_OK;
+}
+
+const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
+{
+    static const weft_tuner_vtable_t vtable = {.size = sizeof vtable, .price = price};
+    static const weft_plugin_t model = {
+        .size = sizeof model,
+        .abi_major = WEFT_ABI_MAJOR,
+        .kind = WEFT_KIND_TUNER,
+        .name = "model",
+        .summary = "Prices algorithms with a model of latency, bandwidth and crowded cores",
+        .probe = probe,
+        .vtable = &vtable};
+    static const weft_plugin_t *const plugins[] = {&model, NULL};
+    (void)host;
+    return plugins;
+}
