@@ -1,5 +1,7 @@
 #include "rounds.h"
 
+#include "copy.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -333,7 +335,7 @@ static void copy_from(rounds_t *rounds, const flow_t *flow, int sender)
         from = piece_address(rounds, &flow->send, flows_block(&rounds->flows, &flow->send, sender));
     char *to = piece_address(rounds, &flow->recv, block);
     if (to != from)
-        memcpy(to, from, bytes);
+        copy_bytes(to, from, bytes);
 }
 
 /* False: a lender has taken its buffer back, so what was read is worthless. */

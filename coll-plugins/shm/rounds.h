@@ -7,9 +7,9 @@
 #define WEFT_COLL_SHM_ROUNDS_H
 
 #include "board.h"
-#include "copy.h"
 #include "flows.h"
 #include "reduce.h"
+#include "staging.h"
 
 typedef enum step {
     STEP_POST,

@@ -3,8 +3,8 @@
  * Between cores that share a cache, ordinary stores are fastest. Between cores that do not (other
  * sockets, other chiplets), streaming past the caches can be twice as fast. Virtual machines hide
  * which is the case and move their cores, so the copier keeps timing both. */
-#ifndef WEFT_COLL_SHM_COPY_H
-#define WEFT_COLL_SHM_COPY_H
+#ifndef WEFT_COLL_SHM_STAGING_H
+#define WEFT_COLL_SHM_STAGING_H
 
 #include <stddef.h>
 

@@ -1,3 +1,5 @@
+#include "staging.h"
+
 #include "copy.h"
 
 #include <stdint.h>
@@ -37,7 +39,7 @@ static uint64_t ticks_when_stored(void)
 static void sample(copier_t *copier, char *slot, const char *from)
 {
     uint64_t start = ticks_when_stored();
-    memcpy(slot, from, SAMPLE_BYTES);
+    copy_bytes(slot, from, SAMPLE_BYTES);
     uint64_t middle = ticks_when_stored();
     stream(slot + SAMPLE_BYTES, from + SAMPLE_BYTES, SAMPLE_BYTES);
     uint64_t cached = middle - start, streamed = ticks_when_stored() - middle;
@@ -56,12 +58,12 @@ void copy_to_slot(copier_t *copier, char *slot, const char *from, size_t bytes)
     if (copier->votes > 0 && bytes - done >= SHORTEST_STREAM)
         stream(slot + done, from + done, bytes - done);
     else
-        memcpy(slot + done, from + done, bytes - done);
+        copy_bytes(slot + done, from + done, bytes - done);
 }
 #else
 void copy_to_slot(copier_t *copier, char *slot, const char *from, size_t bytes)
 {
     (void)copier;
-    memcpy(slot, from, bytes);
+    copy_bytes(slot, from, bytes);
 }
 #endif

@@ -1,0 +1,13 @@
+/* What a reduction must give, bit for bit, worked out one element at a time in plain C. */
+#ifndef WEFT_TEST_SCALAR_H
+#define WEFT_TEST_SCALAR_H
+
+#include "reference.h"
+
+size_t scalar_bytes(weft_type_t type);
+/* Takes and returns the bits of elements. */
+uint64_t scalar_fold(weft_type_t type, weft_op_t op, const uint64_t *terms, size_t count);
+/* The bits of the element nearest to `value`; for a NaN, the type's one quiet NaN. */
+uint64_t scalar_round(weft_type_t type, double value);
+
+#endif
