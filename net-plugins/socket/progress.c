@@ -11,7 +11,7 @@
 
 #define FEW_LANES 3
 #define EVENTS_PER_CALL 64
-#define CALLER_SECONDS 10.0
+#define CALLER_SECONDS 2.0
 
 /* How often a sleeper is woken: to check on links, to dial on, and to look for acknowledgements,
  * which cause no event. */
