@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "copy.h"
 #include "reduce.h"
 
 #define CACHE_BITS 5
@@ -216,8 +217,8 @@ static bool take_step(lane_t *lane, const plan_step_t *step)
         lane->posted = lane->finished = 0;
         break;
     case PLAN_COPY:
-        memcpy(address(lane, step->to), address(lane, step->from),
-               step->from.count * width(lane, step->from));
+        copy_bytes(address(lane, step->to), address(lane, step->from),
+                   step->from.count * width(lane, step->from));
         break;
     case PLAN_REDUCE:
         reduce_operands(lane, step);

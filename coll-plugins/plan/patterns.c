@@ -13,6 +13,15 @@ plan_work_t plan_work_sum(plan_work_t a, plan_work_t b)
         .share = messages > 0 ? (a.share * a.messages + b.share * b.messages) / messages : 1};
 }
 
+plan_work_t plan_work_repeat(plan_work_t work, int times)
+{
+    work.steps *= times;
+    work.messages *= times;
+    work.bytes *= times;
+    work.memory *= times;
+    return work;
+}
+
 int plan_log2(int n)
 {
     return n > 1 ? 32 - __builtin_clz((unsigned)n - 1) : 0;

@@ -20,6 +20,7 @@ typedef struct plan_work {
 
 /* One after the other. */
 plan_work_t plan_work_sum(plan_work_t a, plan_work_t b);
+plan_work_t plan_work_repeat(plan_work_t work, int times);
 /* The least k with 2^k >= n. */
 int plan_log2(int n);
 /* The greatest power of two that is at most n. */

@@ -155,7 +155,9 @@ plan_span_t plan_block(const plan_t *plan, const plan_blocks_t *blocks, int memb
     if (blocks->parts)
         return plan_slice(plan, blocks->base, slot, in_window(blocks->base.count, slot, longest));
 
-    int index = blocks->owners ? blocks->owners[member] : member;
+    int index = member;
+    if (blocks->owners)
+        index = member < blocks->owner_count ? blocks->owners[member] : -1;
     if (index < 0)
         return plan_slice(plan, blocks->base, 0, 0);
     size_t count = blocks->counts ? blocks->counts[index] : blocks->even_count;

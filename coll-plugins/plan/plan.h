@@ -89,6 +89,7 @@ typedef struct plan_blocks {
     size_t first, even_count;
     const size_t *counts, *offsets; /* NULL: blocks of `even_count`, packed */
     const int *owners;  /* by member: its block's index, or -1; NULL: the member's own */
+    int owner_count;    /* members from this on have no block */
     size_t least_count; /* shorter blocks count as empty */
     bool slotted;       /* only the lengths are the caller's: block i starts at i * base.count */
 } plan_blocks_t;

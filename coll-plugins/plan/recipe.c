@@ -2,7 +2,7 @@
 
 #include "reduce.h"
 
-static bool reduces(weft_collective_t collective)
+bool plan_reduces(weft_collective_t collective)
 {
     return collective == WEFT_COLL_REDUCE || collective == WEFT_COLL_ALLREDUCE ||
            collective == WEFT_COLL_REDUCE_SCATTER || collective == WEFT_COLL_REDUCE_SCATTERV;
@@ -20,7 +20,8 @@ static bool may_round_partials(const weft_group_t *group, const weft_coll_shape_
 plan_problem_t plan_problem(const weft_group_t *group, const weft_coll_shape_t *shape,
                             const void *layout)
 {
-    bool wide = reduces(shape->collective) && !may_round_partials(group, shape);
+    bool wide = plan_reduces(shape->collective) && reduce_supports(shape->type, shape->op) &&
+                !may_round_partials(group, shape);
     return (plan_problem_t){group, shape, layout,
                             wide ? reduce_accumulator_bytes(shape->type, shape->op)
                                  : shape->element_bytes};
@@ -117,7 +118,7 @@ bool plan_estimate(const plan_algorithm_t algorithm, const plan_problem_t *probl
         (unsigned)shape->collective < PLAN_COLLECTIVES ? algorithm[shape->collective] : NULL;
     if (!recipe)
         return false;
-    if (reduces(shape->collective)) {
+    if (plan_reduces(shape->collective)) {
         bool ordered = recipe->ordered || problem->group->ranks <= 2;
         if (!reduce_supports(shape->type, shape->op) || (problem->group->reproducible && !ordered))
             return false;

@@ -43,6 +43,7 @@ typedef struct plan_schedule {
     bool has_prologue;
 } plan_schedule_t;
 
+bool plan_reduces(weft_collective_t collective);
 plan_problem_t plan_problem(const weft_group_t *group, const weft_coll_shape_t *shape,
                             const void *layout);
 

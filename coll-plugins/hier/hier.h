@@ -1,0 +1,13 @@
+/* Algorithms that work within each host and across hosts in turn, so that data crosses the network
+ * as few times, and in as few messages, as it can. The `layout` of their problems is a hosts_t.
+ * None folds in rank order. */
+#ifndef WEFT_HIER_H
+#define WEFT_HIER_H
+
+#include "hosts.h"
+#include "recipe.h"
+
+extern const char *const hier_names[];
+extern const plan_algorithm_t hier_algorithms[];
+
+#endif
