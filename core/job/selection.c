@@ -217,15 +217,15 @@ static weft_status_t choose(job_t *job, weft_kind_t kind, const request_t *reque
     return status == WEFT_OK && kind == WEFT_KIND_NET ? drop_unsupported_nets(job) : status;
 }
 
-/* An excluded file is never loaded, since it may be one that crashes. An unnamed one is loaded only
- * to look for a plugin that has no file of its own. */
-static weft_status_t load_files(job_t *job, const request_t *requests, bool unnamed_too)
+/* A file that is left out may be one that crashes. So an excluded one is never loaded, and an
+ * unnamed one only to look for a plugin of `sought_kind` (or 0) that has no file of its own. */
+static weft_status_t load_files(job_t *job, const request_t *requests, weft_kind_t sought_kind)
 {
     weft_status_t status = WEFT_OK;
     for (entry_t *entry = job->catalog->first; entry && status == WEFT_OK; entry = entry->next) {
         const wishes_t *wishes = &requests[entry->kind].wishes;
         if (entry->state == ENTRY_FOUND &&
-            (wishes_allow(wishes, entry->name) || (unnamed_too && !wishes->excludes)))
+            (wishes_allow(wishes, entry->name) || entry->kind == sought_kind))
             status = catalog_load(job, entry);
     }
     return status;
@@ -246,7 +246,7 @@ static weft_status_t find_item(job_t *job, weft_kind_t kind, request_t *requests
     request_t *request = &requests[kind];
     span_t item = request->wishes.items[index];
     if (!catalog_find(job, kind, item) && !request->wishes.excludes) {
-        weft_status_t status = load_files(job, requests, true);
+        weft_status_t status = load_files(job, requests, kind);
         if (status != WEFT_OK)
             return status;
     }
@@ -280,7 +280,7 @@ weft_status_t selection_make(job_t *job)
     for (weft_kind_t kind = FIRST_KIND; kind <= LAST_KIND && status == WEFT_OK; kind++)
         status = read_request(job, kind, &requests[kind]);
     if (status == WEFT_OK)
-        status = load_files(job, requests, false);
+        status = load_files(job, requests, 0);
     for (weft_kind_t kind = FIRST_KIND; kind <= LAST_KIND; kind++)
         for (int i = 0; i < requests[kind].wishes.count && status == WEFT_OK; i++)
             if (!requests[kind].named[i])

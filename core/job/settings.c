@@ -178,19 +178,27 @@ weft_status_t settings_add(settings_t *settings, const char *owner, const weft_s
     return parse(setting);
 }
 
+/* A name that lacks a leading word of the row's, or has one too many, is two slips away. */
+static size_t distance_to_row(span_t name, const char *row_name)
+{
+    size_t distance = span_distance(name, row_name);
+    span_t given = span_trim(name), known = span_of(row_name);
+    span_t longer = given.length > known.length ? given : known;
+    span_t shorter = given.length > known.length ? known : given;
+    if (distance <= 2 || !span_starts(shorter, PREFIX))
+        return distance;
+    span_t last_words = span_after(shorter, strlen(PREFIX) - 1);
+    return span_same(span_after(longer, longer.length - last_words.length), last_words) ? 2
+                                                                                        : distance;
+}
+
 /* Only the name is shown: the value of a misspelt WEFT_SECRET is a secret too. */
 static void warn_unknown(const job_t *job, span_t name)
 {
     const char *nearest = "";
     size_t least = SIZE_MAX;
     for (const setting_t *setting = job->settings->first; setting; setting = setting->next) {
-        /* A name with its prefix left off, or with a word dropped from the middle, is near too. */
-        size_t distance = span_distance(name, setting->row.name);
-        span_t tail = span_starts(name, PREFIX) ? span_after(name, strlen(PREFIX)) : name;
-        span_t known = span_of(setting->row.name);
-        if (distance > 2 && tail.length > 2 && known.length > tail.length &&
-            span_same(span_after(known, known.length - tail.length), tail))
-            distance = 2;
+        size_t distance = distance_to_row(name, setting->row.name);
         if (distance < least) {
             least = distance;
             nearest = setting->row.name;
