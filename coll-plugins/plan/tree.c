@@ -112,7 +112,9 @@ plan_work_t plan_tree_work(plan_tree_t tree, int members, double raw, double wid
     double depth = tree == PLAN_CHAIN ? others : tree == PLAN_STAR ? 1 : plan_log2(members + 1) - 1;
     double fan = tree == PLAN_CHAIN ? 1 : tree == PLAN_STAR ? others : plan_log2(members);
     double bytes = fan * (depth > 1 ? wide : raw);
-    return (plan_work_t){.steps = depth,
+    /* A hub polls and serves its peers in turn, and each costs it a connection. */
+    double steps = tree == PLAN_STAR && others > 3 ? others / 3 : depth;
+    return (plan_work_t){.steps = steps,
                          .messages = fan,
                          .bytes = bytes,
                          .memory = reducing ? bytes : 0,

@@ -123,6 +123,9 @@ static bool is_costly(const scenario_t *scenario)
 static void plans_are_right_near_1000_ranks(void **state)
 {
     (void)state;
+#ifdef SANITIZED
+    skip(); /* it would take minutes and gigabytes */
+#endif
     static const int rank_counts[] = {997, 1024, 1025};
     scenario_t scenario = {0};
     for (int i = 0; i < 3; i++) {

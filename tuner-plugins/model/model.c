@@ -6,8 +6,7 @@
 #define FLAG_SECONDS 0.1e-6 /* for a flag in shared memory to reach another core */
 #define TURN_SECONDS 1e-6   /* for a waiting rank to be scheduled, look and yield */
 #define MEMORY_BANDWIDTH 20e9
-/* A message that overlaps others still takes this part of a latency from its sender. */
-#define MESSAGE_OVERHEAD 0.5
+#define SENDER_SHARE 0.5 /* of the latency of a message */
 
 #define CACHED_CHUNK (256 << 10) /* it, its operand and its result fit a core's own cache */
 #define MOST_CHUNK (4 << 20)
@@ -21,6 +20,15 @@ static double transfer_seconds(link_t link, double bytes)
     return bytes > 0 && link.bandwidth > 0 ? bytes / link.bandwidth : 0;
 }
 
+/* A message's latency is part waiting and part work for its sender, so one that overlaps others
+ * costs only the second. With no core to spare, the receiver's work is in the way as well. */
+static double message_seconds(link_t link, double steps, double messages, double crowding)
+{
+    double work =
+        crowding > 1 ? fmax(crowding * messages, steps) : SENDER_SHARE * fmax(messages, steps);
+    return ((1 - SENDER_SHARE) * steps + work) * link.latency;
+}
+
 /* Ranks that share a core take turns. The wire does not care, but every step waits for a turn, and
  * all work of the processor is that much slower. */
 static double seconds(const weft_group_t *group, const weft_coll_choice_t *choice)
@@ -28,21 +36,14 @@ static double seconds(const weft_group_t *group, const weft_coll_choice_t *choic
     link_t local = {group->local_latency, group->local_bandwidth};
     link_t remote = {group->remote_latency, group->remote_bandwidth};
     double crowding = fmax(group->crowding, 1);
-    double turn = crowding > 1 ? crowding * TURN_SECONDS : 0;
-
-    double waiting = (1 - MESSAGE_OVERHEAD) * (choice->local_steps * local.latency +
-                                               choice->remote_steps * remote.latency) +
-                     choice->sync_steps * FLAG_SECONDS +
-                     (choice->local_steps + choice->remote_steps + choice->sync_steps) * turn;
-    double sending =
-        choice->local_messages * local.latency + choice->remote_messages * remote.latency;
-    double stepping = choice->local_steps * local.latency + choice->remote_steps * remote.latency;
-    /* With no core to spare, a message's whole latency is processor time that others lose. */
-    double messages =
-        crowding > 1 ? crowding * sending : MESSAGE_OVERHEAD * fmax(sending, stepping);
+    double steps = choice->local_steps + choice->remote_steps + choice->sync_steps;
+    double turns = crowding > 1 ? steps * crowding * TURN_SECONDS : 0;
     double copying =
         transfer_seconds(local, choice->local_bytes) + choice->memory_bytes / MEMORY_BANDWIDTH;
-    return waiting + messages + crowding * copying + transfer_seconds(remote, choice->remote_bytes);
+    return message_seconds(local, choice->local_steps, choice->local_messages, crowding) +
+           message_seconds(remote, choice->remote_steps, choice->remote_messages, crowding) +
+           choice->sync_steps * FLAG_SECONDS + turns + crowding * copying +
+           transfer_seconds(remote, choice->remote_bytes);
 }
 
 /* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized. */
