@@ -80,7 +80,7 @@ static inline ring_descriptor_t ring_next(const ring_cursor_t *reader)
 
 static inline bool ring_has_frame(const ring_cursor_t *reader)
 {
-    return ring_next(reader).stamp == (uint16_t)(reader->frames + 1);
+    return (uint16_t)ring_next(reader).stamp == (uint16_t)(reader->frames + 1);
 }
 
 /* After ring_has_frame: the frame, in place. False if it does not lie within the ring. */

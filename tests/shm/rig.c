@@ -8,7 +8,7 @@
     ((condition) ? (void)0 : (fprintf(stderr, "rig: not true: %s\n", #condition), abort()))
 
 /* A receive is never longer, whatever is announced. */
-#define MAX_RECEIVE_BYTES (6 << 20)
+#define MAX_BYTES (6 << 20)
 
 void (*rig_after_place)(void);
 
@@ -19,9 +19,15 @@ static void *allocate(size_t bytes)
     return memory;
 }
 
-static uint8_t byte_at(uint64_t tag, uint64_t position)
+/* What the send with this number holds. */
+static const uint8_t *payload_of(uint64_t tag, uint64_t length)
 {
-    return (uint8_t)(((position + tag) * 0x9e3779b97f4a7c15U) >> 56);
+    static uint8_t pattern[MAX_BYTES + RIG_MAX_MESSAGES];
+    static uint64_t filled;
+    REQUIRE(tag < RIG_MAX_MESSAGES && length <= MAX_BYTES);
+    for (; filled < tag + length; filled++)
+        pattern[filled] = (uint8_t)((filled * 0x9e3779b97f4a7c15U) >> 56);
+    return pattern + tag;
 }
 
 /* ---- The core's callbacks ---- */
@@ -41,7 +47,7 @@ static rig_arrival_t *arrive(const weft_net_link_t *link, const void *header, si
 
 static weft_net_op_t *post(rig_arrival_t *arrival, uint64_t length)
 {
-    length = lesser(length, MAX_RECEIVE_BYTES);
+    length = lesser(length, MAX_BYTES);
     arrival->receive.op = (weft_net_op_t){.buffer = allocate(length), .length = length};
     return &arrival->receive.op;
 }
@@ -250,9 +256,7 @@ rig_op_t *rig_send(rig_end_t *end, uint64_t length, uint32_t header_bytes)
 {
     REQUIRE(end->sent < RIG_MAX_MESSAGES);
     uint64_t tag = (uint64_t)end->sent++;
-    uint8_t *bytes = allocate(length);
-    for (uint64_t i = 0; i < length; i++)
-        bytes[i] = byte_at(tag, i);
+    void *bytes = memcpy(allocate(length), payload_of(tag, length), length);
     rig_op_t *send = &end->sends[tag];
     send->op = (weft_net_op_t){
         .buffer = bytes, .length = length, .header_bytes = header_bytes, .header = {tag}};
@@ -270,9 +274,7 @@ void rig_fetch(rig_end_t *end, rig_arrival_t *arrival, uint64_t length)
 
 bool rig_is_intact(const rig_arrival_t *arrival)
 {
-    const uint8_t *bytes = arrival->receive.op.buffer;
-    for (uint64_t i = 0; i < arrival->receive.op.length; i++)
-        if (bytes[i] != byte_at(arrival->tag, i))
-            return false;
-    return arrival->receive.done;
+    const weft_net_op_t *op = &arrival->receive.op;
+    return arrival->receive.done &&
+           memcmp(op->buffer, payload_of(arrival->tag, op->length), op->length) == 0;
 }
