@@ -189,7 +189,8 @@ WEFT_API weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr);
 /* ---- Messages ---- */
 
 /* Tags are >= 0. Messages with one sender and tag are received in the order sent. A send ends when
- * its buffer may be reused, which for a large message is only once the peer receives it. */
+ * its buffer may be reused, which is only once the peer receives it if the message is large, or if
+ * the peer already holds 64 MiB of messages that it has not received. */
 WEFT_API weft_status_t weft_send(weft_comm_t *comm, const void *buf, size_t bytes, int peer,
                                  int tag, const weft_opts_t *opts);
 /* `peer` may be WEFT_ANY_RANK, and `received` NULL. On WEFT_ERR_TRUNCATED the message is used up,
@@ -261,7 +262,9 @@ WEFT_API weft_status_t weft_alltoallv(weft_comm_t *comm, const void *send,
 
 /* Collective. Lays the first ranks of `comm` out in `shape`, last axis fastest. One extent may be
  * -1, and is then chosen so that the mesh holds every rank. Ranks beyond a smaller mesh get a mesh
- * too, in which they have no communicator, coordinate -1 and empty shards. */
+ * too, in which they have no communicator, coordinate -1 and empty shards. Names are distinct, and
+ * 1 to 63 bytes long. Ranks that give different shapes or names all get WEFT_ERR_MISMATCH, and
+ * `comm` stays usable. */
 WEFT_API weft_status_t weft_mesh_create(weft_comm_t *comm, int axes, const int *shape,
                                         const char *const *names, weft_mesh_t **mesh);
 /* The ranks that differ from this one along `axis` only. The mesh owns the communicator. */

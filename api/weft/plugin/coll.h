@@ -48,7 +48,8 @@ typedef struct weft_coll_call {
     size_t size;
     const weft_coll_shape_t *shape;
     uint64_t sequence; /* from 1 */
-    /* Equal on ranks whose calls so far are equal. The core compares it on every message. A plugin
+    /* Equal on ranks whose calls so far are equal in shape, and in allgatherv and reduce_scatterv
+     * in every count. The core compares it on every message. A plugin
      * that moves data by other means must compare it before it trusts a peer's data. */
     uint64_t signature;
     const void *send; /* in a broadcast, the same as `recv` */
@@ -87,7 +88,7 @@ typedef struct weft_coll_message {
     size_t bytes; /* the core reports a mismatch unless both sides give the same */
     /* Optional, for a receive. Gets the payload in order, in pieces that are multiples of 64 bytes
      * but for the last, either straight from the transport's memory or from `buffer`, which is then
-     * only a landing place. It may run inside `recv` or at any later progress, and must not call
+     * only a landing place that it may overwrite. It may run inside `recv` or at any later progress, and must not call
      * the host. */
     void (*consume)(struct weft_coll_message *message, size_t offset, const void *data,
                     size_t bytes);

@@ -39,6 +39,7 @@ typedef struct weft_net_op {
     uint32_t header_bytes; /* of a send: a multiple of 8, at least 8; usually 16 */
     uint64_t header[WEFT_NET_MAX_HEADER / 8];
     uint64_t scratch[16]; /* the plugin's, not initialised; spares it an allocation */
+    bool unattended; /* of a send: the caller may compute next, so `progress` may come seldom */
 } weft_net_op_t;
 
 /* Call these only from `progress`, except that `place` and `broken` may also come from `send`,
@@ -70,7 +71,7 @@ typedef struct weft_net_vtable {
     size_t size;
 
     /* Required. Makes the plugin's state for one job, during init and before the ranks have met:
-     * `job->crowded` is not set yet. Leave what is costly to the first endpoint_open. */
+     * `job->crowded` and `job->preferred_address` are not set yet. Leave what is costly to the first endpoint_open. */
     weft_status_t (*open)(const weft_host_t *host, const weft_job_t *job, void **net);
     /* Required. Frees it. No endpoint is left. */
     void (*close)(void *net);

@@ -7,7 +7,7 @@
  *
  * Threads. Calls into the plugins of one job are serialised, but may come from different threads.
  * Two jobs in one process run concurrently, so keep no mutable globals. Call the host only from
- * inside a slot. The host never calls a slot from inside a service.
+ * inside a slot. A service never calls back into the slots of the plugin that called it.
  *
  * Blocking. No slot waits for a peer. One that has much to do does a few milliseconds' worth.
  *

@@ -1,0 +1,176 @@
+/* weft_mem_alloc: blocks cut from a few large segments. Those stay mapped until the job ends, here
+ * and in every peer, so no peer ever holds a stale mapping. Freeing gives the pages back. */
+#include "error.h"
+#include "request.h"
+#include "shared.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+/* Each arena costs a descriptor, and address space but no memory. They double up to the largest. */
+#define FIRST_ARENA_BYTES ((size_t)256 << 20)
+#define LARGEST_ARENA_BYTES ((size_t)16 << 30)
+
+typedef struct block {
+    list_t in_arena;
+    size_t offset, bytes;
+} block_t;
+
+typedef struct arena {
+    list_t in_context;
+    const segment_t *segment;
+    list_t blocks; /* those in use, by offset */
+} arena_t;
+
+/* First fit. */
+static bool place_block(arena_t *arena, block_t *block)
+{
+    list_t *next = arena->blocks.next;
+    block->offset = 0;
+    for (; next != &arena->blocks; next = next->next) {
+        const block_t *other = LIST_OWNER(next, block_t, in_arena);
+        if (other->offset - block->offset >= block->bytes)
+            break;
+        block->offset = other->offset + other->bytes;
+    }
+    if (arena->segment->region.bytes - block->offset < block->bytes)
+        return false;
+    list_append(next, &block->in_arena);
+    return true;
+}
+
+static weft_status_t add_arena(context_t *context, size_t at_least)
+{
+    size_t bytes = FIRST_ARENA_BYTES;
+    for (const list_t *node = context->arenas.next;
+         node != &context->arenas && bytes < LARGEST_ARENA_BYTES; node = node->next)
+        bytes *= 2;
+    while (bytes < at_least)
+        bytes *= 2;
+    arena_t *arena = malloc(sizeof(*arena));
+    if (!arena)
+        return region_report(ENOMEM, at_least);
+    segment_t *segment = NULL;
+    weft_status_t status = segment_offer(context, bytes, true, &segment);
+    if (status != WEFT_OK) {
+        free(arena);
+        return status;
+    }
+    arena->segment = segment;
+    list_init(&arena->blocks);
+    list_append(&context->arenas, &arena->in_context);
+    return WEFT_OK;
+}
+
+static weft_status_t allocate(context_t *context, size_t bytes, void **ptr)
+{
+    /* Shared pages are not accounted for until touched, so the kernel would not refuse this. */
+    struct sysinfo machine;
+    sysinfo(&machine);
+    size_t available = (machine.totalram + machine.totalswap) * machine.mem_unit;
+    if (bytes > available)
+        return error_set(WEFT_ERR_NO_MEMORY, "mem_alloc was asked for %zu bytes, and this host has %zu",
+                         bytes, available);
+    block_t *block = malloc(sizeof(*block));
+    if (!block)
+        return region_report(ENOMEM, bytes);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    block->bytes = (bytes + page - 1) / page * page;
+    weft_status_t status = WEFT_OK;
+    for (; status == WEFT_OK; status = add_arena(context, block->bytes)) {
+        LIST_EACH (node, &context->arenas) {
+            arena_t *arena = LIST_OWNER(node, arena_t, in_context);
+            if (place_block(arena, block)) {
+                *ptr = arena->segment->region.base + block->offset;
+                return WEFT_OK;
+            }
+        }
+    }
+    free(block);
+    return status;
+}
+
+weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t *opts, void **ptr)
+{
+    if (!ptr)
+        return error_set(WEFT_ERR_INVALID, "mem_alloc was given NULL for where to put the address");
+    weft_status_t status = comm_enter(comm, "mem_alloc");
+    if (status != WEFT_OK)
+        return status;
+    weft_opts_t options;
+    status = options_read(comm->context, "mem_alloc", opts, &options);
+    if (status == WEFT_OK && options.request)
+        status = error_set(WEFT_ERR_INVALID, "mem_alloc never waits, and takes no request");
+    else if (status == WEFT_OK && bytes)
+        status = allocate(comm->context, bytes, ptr);
+    else if (status == WEFT_OK)
+        *ptr = NULL;
+    return comm_exit(comm, status);
+}
+
+static arena_t *arena_of(const context_t *context, const void *address, size_t *offset)
+{
+    LIST_EACH (node, &context->arenas) {
+        arena_t *arena = LIST_OWNER(node, arena_t, in_context);
+        *offset = (uintptr_t)address - (uintptr_t)arena->segment->region.base;
+        if (*offset < arena->segment->region.bytes)
+            return arena;
+    }
+    return NULL;
+}
+
+static bool release(context_t *context, void *ptr)
+{
+    size_t offset;
+    arena_t *arena = arena_of(context, ptr, &offset);
+    if (!arena)
+        return false;
+    LIST_EACH (node, &arena->blocks) {
+        block_t *block = LIST_OWNER(node, block_t, in_arena);
+        if (block->offset != offset)
+            continue;
+        /* Locked pages cannot be given back, and the next user is promised zeros. */
+        if (madvise(ptr, block->bytes, MADV_REMOVE))
+            memset(ptr, 0, block->bytes);
+        list_remove(node);
+        free(block);
+        return true;
+    }
+    return false;
+}
+
+weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr)
+{
+    weft_status_t status = comm_enter(comm, "mem_free");
+    if (status != WEFT_OK)
+        return status;
+    if (ptr && !release(comm->context, ptr))
+        status = error_set(WEFT_ERR_INVALID,
+                           "mem_free was given %p, which weft_mem_alloc did not return in this job, "
+                           "or which was freed already",
+                           ptr);
+    return comm_exit(comm, status);
+}
+
+bool shared_find(const weft_job_t *job, const void *address, size_t bytes, weft_shared_ref_t *ref)
+{
+    size_t offset;
+    const arena_t *arena = arena_of(context_of(job), address, &offset);
+    if (!arena || bytes > arena->segment->region.bytes - offset)
+        return false;
+    *ref = (weft_shared_ref_t){arena->segment->id, offset};
+    return true;
+}
+
+void arenas_free(context_t *context)
+{
+    LIST_EACH (node, &context->arenas) {
+        arena_t *arena = LIST_OWNER(node, arena_t, in_context);
+        LIST_EACH (used, &arena->blocks)
+            free(LIST_OWNER(used, block_t, in_arena));
+        free(arena);
+    }
+}

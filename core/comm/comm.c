@@ -1,0 +1,190 @@
+/* A communicator's life, from weft_comm_init to its last reference. */
+#include "comm.h"
+
+#include "error.h"
+#include "failure.h"
+#include "shared.h"
+
+#include <stdlib.h>
+
+static void rate_links(const job_t *job, weft_group_t *group)
+{
+    for (int i = job->nets.count - 1; i >= 0; i--) {
+        const weft_probe_t *probe = &job->nets.at[i]->probe;
+        if (probe->reach & WEFT_REACH_LOCAL) {
+            group->local_latency = probe->latency;
+            group->local_bandwidth = probe->bandwidth;
+        }
+        if (probe->reach & WEFT_REACH_REMOTE) {
+            group->remote_latency = probe->latency;
+            group->remote_bandwidth = probe->bandwidth;
+        }
+    }
+}
+
+/* The group's two arrays are one allocation, which `job_rank` points to. */
+static bool group_fill(const context_t *context, const int *job_ranks, int ranks,
+                       weft_group_t *group)
+{
+    const job_t *job = &context->job;
+    int *job_rank = malloc(2 * (size_t)ranks * sizeof(int));
+    int *numbers = calloc((size_t)context->roster->hosts, sizeof(int));
+    if (!job_rank || !numbers) {
+        free(job_rank);
+        free(numbers);
+        return false;
+    }
+    int *host_of = job_rank + ranks;
+    bool reproducible = job->setting[SETTING_REPRODUCIBLE]->number;
+    *group = (weft_group_t){
+        .size = sizeof(*group),
+        .ranks = ranks,
+        .host_of = host_of,
+        .job_rank = job_rank,
+        .crowding = context->roster->crowding,
+        .reproducible = reproducible,
+        .narrow_partials = job->setting[SETTING_NARROW_PARTIALS]->number && !reproducible,
+    };
+    for (int rank = 0; rank < ranks; rank++) {
+        job_rank[rank] = job_ranks ? job_ranks[rank] : rank;
+        if (job_rank[rank] == job->view.rank)
+            group->rank = rank;
+        int *number = &numbers[context->roster->host_of[job_rank[rank]]];
+        if (!*number)
+            *number = ++group->hosts;
+        host_of[rank] = *number - 1;
+    }
+    free(numbers);
+    rate_links(job, group);
+    return true;
+}
+
+weft_status_t comm_create(context_t *context, uint64_t id, const int *job_ranks, int ranks,
+                          weft_comm_t **created)
+{
+    weft_comm_t *comm = calloc(1, sizeof(*comm));
+    peer_t **peers = calloc((size_t)ranks, sizeof(*peers));
+    if (!comm || !peers || !group_fill(context, job_ranks, ranks, &comm->group)) {
+        free(comm);
+        free(peers);
+        error_set(WEFT_ERR_NO_MEMORY, "there is no memory for a communicator of %d ranks", ranks);
+        return WEFT_ERR_NO_MEMORY;
+    }
+    comm->context = context;
+    comm->id = comm->signature = id;
+    comm->channel = context->channels++;
+    comm->references = 1;
+    comm->peers = peers;
+    comm->first_leaver_completed = COMPLETED_UNKNOWN;
+    list_t *lists[] = {&comm->pending,       &comm->known_peers,      &comm->posted_any,
+                       &comm->collectives,   &comm->in_busy,          &comm->node_segments,
+                       &comm->early[LANE_USER], &comm->early[LANE_COLLECTIVE]};
+    for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]); i++)
+        list_init(lists[i]);
+    list_append(&context->comms, &comm->in_context);
+    context->comm_count++;
+    *created = comm;
+    return WEFT_OK;
+}
+
+static void comm_free(weft_comm_t *comm)
+{
+    comm->context->comm_count--;
+    peers_free(comm);
+    shrink_free(comm);
+    free(comm->chooser);
+    free(comm->spare_arrays);
+    free((void *)comm->group.job_rank);
+    free(comm);
+}
+
+void comm_close(weft_comm_t *comm)
+{
+    context_t *context = comm->context;
+    comm->closing = true;
+    verdict_carry_out(comm);
+    departure_announce(comm);
+    peers_disconnect(comm);
+    inquiry_drop(comm);
+    for (int i = 0; i < comm->coll_count; i++)
+        if (comm->colls[i].state)
+            comm->colls[i].plugin->coll.destroy(comm->colls[i].state);
+    comm->coll_count = 0;
+    node_segments_free(comm);
+    list_remove(&comm->in_context);
+    context->tombstones[context->tombstone_count++ % CONTEXT_TOMBSTONES] =
+        (tombstone_t){comm->id, comm->completed};
+    context_flush_trace(context);
+    if (--comm->references == 0)
+        comm_free(comm);
+}
+
+int comm_member(const weft_comm_t *comm, int job_rank)
+{
+    const weft_group_t *group = &comm->group;
+    if (job_rank >= 0 && job_rank < group->ranks && group->job_rank[job_rank] == job_rank)
+        return job_rank;
+    for (int rank = 0; rank < group->ranks; rank++)
+        if (group->job_rank[rank] == job_rank)
+            return rank;
+    return -1;
+}
+
+label_t rank_label(const weft_comm_t *comm, int rank)
+{
+    int job_rank = comm->group.job_rank[rank];
+    const char *host = context_host_name(comm->context, job_rank);
+    if (job_rank == rank)
+        return label_of("rank %d (host %.64s)", rank, host);
+    return label_of("rank %d (host %.64s, job rank %d)", rank, host, job_rank);
+}
+
+weft_status_t comm_enter(weft_comm_t *comm, const char *call)
+{
+    if (UNLIKELY(!comm || comm->context->inherited)) {
+        error_set(WEFT_ERR_INVALID,
+                  comm ? "%s was called in a forked child, which cannot use its parent's "
+                         "communicators; call it in the parent, or init a job in the child"
+                       : "%s was given a NULL communicator",
+                  call);
+        return WEFT_ERR_INVALID;
+    }
+    context_t *context = comm->context;
+    context_lock(context);
+    comm->references++;
+    if (UNLIKELY(atomic_load_explicit(&context->has_events, memory_order_relaxed)))
+        context_step(context);
+    return WEFT_OK;
+}
+
+weft_status_t comm_exit(weft_comm_t *comm, weft_status_t status)
+{
+    context_t *context = comm->context;
+    if (UNLIKELY(--comm->references == 0))
+        comm_free(comm);
+    context_leave(context);
+    return status;
+}
+
+weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t **created)
+{
+    if (!created)
+        return error_set(WEFT_ERR_INVALID, "init was given NULL for where to put the communicator");
+    context_t *context;
+    weft_status_t status = context_create(config, &context);
+    if (status != WEFT_OK)
+        return status;
+    const job_t *job = &context->job;
+    weft_comm_t *comm;
+    context_lock(context);
+    status = comm_create(context, context->roster->job_id, NULL, job->view.ranks, &comm);
+    if (status == WEFT_OK) {
+        status = comm_form(comm, job->setting[SETTING_INIT_TIMEOUT]->seconds, "init");
+        if (status == WEFT_OK)
+            *created = comm;
+        else
+            comm_close(comm);
+    }
+    context_leave(context);
+    return status;
+}

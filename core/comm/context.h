@@ -1,0 +1,148 @@
+/* All that stems from one weft_comm_init. One lock covers it and its communicators, and every
+ * function in this folder expects that lock to be held unless it says otherwise. */
+#ifndef WEFT_CORE_CONTEXT_H
+#define WEFT_CORE_CONTEXT_H
+
+#include "control/control.h"
+#include "list.h"
+#include "recorder/recorder.h"
+
+#include <pthread.h>
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define CONTEXT_POOL_CLASSES 12
+#define CONTEXT_TOMBSTONES 64
+#define CONTEXT_MAPPING_BUCKETS 64
+
+/* What is remembered of a destroyed communicator, for notices that come late. */
+typedef struct tombstone {
+    uint64_t id, completed;
+} tombstone_t;
+
+typedef struct context {
+    job_t job; /* first, so that a service can cast what a plugin hands it */
+    control_t *control;
+    const roster_t *roster;
+    trace_t *trace;
+    double default_timeout;
+    list_t in_process;
+    bool inherited; /* this is a forked child's copy, which must not be touched */
+
+    pthread_mutex_t lock;
+    atomic_int contenders; /* threads that wait for the lock */
+    atomic_bool has_events;
+    atomic_uint drives; /* changes while callers make progress themselves */
+
+    /* One waiter drives; the others sleep on `changed`. */
+    bool driving, asleep;
+    int followers;
+    pthread_cond_t changed;
+    int doorbell;
+    int pollers; /* waits that no descriptor would end */
+    double last_tick;
+    bool urgent; /* a diagnosis is under way, so naps are short */
+
+    /* Progress when no caller drives it. */
+    unsigned seen_drives;
+    int service_interval;
+    size_t detached; /* pending non-blocking requests */
+    pthread_t thread;
+    pthread_cond_t thread_wanted;
+    bool has_thread, stopping;
+
+    list_t comms;      /* not destroyed yet */
+    size_t comm_count; /* those, and the ones that requests still hold */
+    uint32_t channels;
+    list_t busy;       /* communicators with a collective to run */
+    list_t connecting; /* peers */
+    size_t endpoints[JOB_MAX_PLUGINS];
+    bool verdicts_due;
+
+    control_event_t *ended_peers; /* the event that told of each rank's end */
+    list_t parked;                /* notices for communicators that do not exist yet */
+    tombstone_t tombstones[CONTEXT_TOMBSTONES];
+    size_t tombstone_count;
+
+    list_t segments, arenas;
+    uint64_t segment_count;
+    list_t mappings[CONTEXT_MAPPING_BUCKETS];
+    size_t unclaimed_mappings;
+
+    list_t spare_requests;
+    list_t spare_messages[CONTEXT_POOL_CLASSES];
+    size_t spare_bytes;
+} context_t;
+
+static inline context_t *context_of(const weft_job_t *job)
+{
+    return (context_t *)job;
+}
+
+/* ---- context.c; the lock is not held ---- */
+
+/* Opens and joins the job. */
+weft_status_t context_create(const weft_config_t *config, context_t **context);
+/* Releases the lock, which is held, and ends the job here if no communicator is left. */
+void context_leave(context_t *context);
+const char *context_host_name(const context_t *context, int job_rank);
+bool context_shares_host(const context_t *context, int job_rank);
+/* The lock is held. */
+void context_flush_trace(context_t *context);
+
+/* ---- process.c: forks and exit; the lock is not held ---- */
+
+void process_enrol(context_t *context);
+void process_withdraw(context_t *context);
+
+/* ---- doorbell.c; any thread, with or without the lock ---- */
+
+weft_status_t doorbell_open(context_t *context);
+/* The `wake` service. */
+void doorbell_ring(const weft_job_t *job, int peer);
+void doorbell_drain(context_t *context);
+
+/* ---- progress.c ---- */
+
+void context_lock_contended(context_t *context);
+
+static inline void context_lock(context_t *context)
+{
+    if (UNLIKELY(pthread_mutex_trylock(&context->lock)))
+        context_lock_contended(context);
+}
+
+/* A driver that sleeps has armed the plugins, and whatever was done since may have undone that. */
+static inline void context_rouse(context_t *context)
+{
+    if (UNLIKELY(context->asleep)) {
+        context->asleep = false;
+        doorbell_ring(&context->job.view, context->job.view.rank);
+    }
+}
+
+static inline void context_unlock(context_t *context)
+{
+    context_rouse(context);
+    pthread_mutex_unlock(&context->lock);
+}
+
+/* Has waiters that do not drive look at their conditions again. */
+static inline void context_notify(context_t *context)
+{
+    if (UNLIKELY(context->followers))
+        pthread_cond_broadcast(&context->changed);
+}
+
+/* One pass over all that can move, and over the timers if they are due. Says whether any did. */
+bool context_step(context_t *context);
+/* Makes progress until `done`, which is asked at least ten times a second. Other threads get the
+ * lock meanwhile. */
+void context_wait(context_t *context, bool (*done)(void *), void *argument);
+
+/* ---- background.c; the lock is not held ---- */
+
+weft_status_t background_start(context_t *context);
+void background_stop(context_t *context);
+
+#endif

@@ -1,0 +1,19 @@
+#include "collective.h"
+#include "error.h"
+#include "shared.h"
+
+const weft_host_t core_host = {
+    .size = sizeof(weft_host_t),
+    .log = job_log,
+    .fail = error_set,
+    .setting = job_find_setting,
+    .wake = doorbell_ring,
+    .segment_create = segment_create,
+    .segment_attach = segment_attach,
+    .segment_release = segment_release,
+    .node_segment = node_segment,
+    .shared_find = shared_find,
+    .shared_map = shared_map,
+    .net = &match_net_host,
+    .coll = &collective_host,
+};

@@ -1,0 +1,92 @@
+/* The public calls that only look at a communicator. */
+#include "clock.h"
+#include "error.h"
+#include "peer.h"
+
+#include <string.h>
+
+static bool has_rank(const weft_comm_t *comm, int rank)
+{
+    return comm && rank >= 0 && rank < comm->group.ranks;
+}
+
+int weft_comm_rank(const weft_comm_t *comm)
+{
+    return comm ? comm->group.rank : -1;
+}
+
+int weft_comm_size(const weft_comm_t *comm)
+{
+    return comm ? comm->group.ranks : 0;
+}
+
+int weft_comm_job_rank(const weft_comm_t *comm, int peer)
+{
+    return has_rank(comm, peer) ? comm->group.job_rank[peer] : -1;
+}
+
+const char *weft_comm_net(const weft_comm_t *comm, int peer)
+{
+    if (!has_rank(comm, peer) || comm_enter((weft_comm_t *)comm, "weft_comm_net") != WEFT_OK)
+        return NULL;
+    const char *name = endpoint_net_name(comm, peer);
+    comm_exit((weft_comm_t *)comm, WEFT_OK);
+    return name;
+}
+
+/* Fills a struct of the caller's, which may be older and shorter than ours, or newer and longer. */
+static weft_status_t hand_over(const char *call, void *theirs, const void *ours, size_t our_size)
+{
+    size_t size = theirs ? *(const size_t *)theirs : 0;
+    if (size < sizeof(size))
+        return error_set(WEFT_ERR_INVALID, "%s needs a struct whose `size` is set to its sizeof",
+                         call);
+    memset(theirs, 0, size);
+    memcpy(theirs, ours, size < our_size ? size : our_size);
+    *(size_t *)theirs = size;
+    return WEFT_OK;
+}
+
+weft_status_t weft_comm_history(const weft_comm_t *viewed, size_t back, weft_record_t *record)
+{
+    weft_comm_t *comm = (weft_comm_t *)viewed;
+    weft_status_t status = comm_enter(comm, __func__);
+    if (status != WEFT_OK)
+        return status;
+    history_t *history = &comm->history;
+    if (back >= history->count || back >= WEFT_HISTORY_LENGTH)
+        return comm_exit(comm, error_set(WEFT_ERR_INVALID,
+                                         "the call %zu before the latest is not on record, which "
+                                         "holds the last %d at most",
+                                         back, WEFT_HISTORY_LENGTH));
+    weft_record_t ours = history_record(history_at(history, history->count - 1 - back), clock_now());
+    return comm_exit(comm, hand_over(__func__, record, &ours, sizeof(ours)));
+}
+
+weft_status_t weft_comm_peer_stats(const weft_comm_t *viewed, int peer, weft_peer_stats_t *stats)
+{
+    weft_comm_t *comm = (weft_comm_t *)viewed;
+    weft_status_t status = comm_enter(comm, __func__);
+    if (status != WEFT_OK)
+        return status;
+    if (!has_rank(comm, peer))
+        return comm_exit(comm, error_set(WEFT_ERR_INVALID,
+                                         "%s was given peer %d, but the communicator's ranks are 0 "
+                                         "to %d",
+                                         __func__, peer, comm->group.ranks - 1));
+    weft_peer_stats_t ours = comm->peers[peer] ? comm->peers[peer]->stats : (weft_peer_stats_t){0};
+    return comm_exit(comm, hand_over(__func__, stats, &ours, sizeof(ours)));
+}
+
+weft_status_t weft_comm_stats(const weft_comm_t *viewed, weft_stats_t *stats)
+{
+    weft_comm_t *comm = (weft_comm_t *)viewed;
+    weft_status_t status = comm_enter(comm, __func__);
+    if (status != WEFT_OK)
+        return status;
+    weft_stats_t ours = {0};
+    LIST_EACH (node, &comm->known_peers)
+        ours.endpoints += LIST_OWNER(node, peer_t, in_comm)->has_endpoint;
+    control_count(comm->context->control, &ours.control_links, &ours.store_requests);
+    return comm_exit(comm, hand_over(__func__, stats, &ours, sizeof(ours)));
+}

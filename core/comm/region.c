@@ -1,0 +1,75 @@
+#include "error.h"
+#include "shared.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int map_all(region_t *region, int fd, size_t bytes)
+{
+    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (base == MAP_FAILED)
+        return errno;
+    region->base = base;
+    region->bytes = bytes;
+    return 0;
+}
+
+int region_create(region_t *region, size_t bytes)
+{
+    *region = (region_t){.fd = -1};
+    /* Going past this limit raises SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+        return EFBIG;
+    region->fd = memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    bool sized = region->fd >= 0 && ftruncate(region->fd, (off_t)bytes) == 0 &&
+                 fcntl(region->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
+    int error = sized ? map_all(region, region->fd, bytes) : errno;
+    if (error)
+        region_close_fd(region);
+    return error;
+}
+
+int region_map(region_t *region, int fd)
+{
+    *region = (region_t){.fd = -1};
+    /* The kernel drops a passed descriptor for which there is no room. */
+    if (fd < 0)
+        return EMFILE;
+    struct stat file;
+    int seals = fcntl(fd, F_GET_SEALS);
+    if (seals < 0 || fstat(fd, &file))
+        return errno;
+    /* Without the seal its owner could shrink it, and this process would get SIGBUS. */
+    return seals & F_SEAL_SHRINK ? map_all(region, fd, (size_t)file.st_size) : EPERM;
+}
+
+void region_close_fd(region_t *region)
+{
+    if (region->fd >= 0)
+        close(region->fd);
+    region->fd = -1;
+}
+
+void region_release(region_t *region)
+{
+    region_close_fd(region);
+    if (region->base)
+        munmap(region->base, region->bytes);
+    region->base = NULL;
+}
+
+weft_status_t region_report(int error, size_t bytes)
+{
+    const char *remedy = error == EMFILE   ? "; raise the limit on open files (ulimit -n)"
+                         : error == EFBIG  ? "; raise the limit on file size (ulimit -f)"
+                         : error == ENOMEM ? "; raise the limit on address space (ulimit -v)"
+                                           : "";
+    errno = error;
+    return error_set(error == ENOMEM ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
+                     "could not share %zu bytes of memory: %m%s", bytes, remedy);
+}

@@ -1,0 +1,58 @@
+/* A call from when it is made until its result has been collected. */
+#ifndef WEFT_CORE_REQUEST_H
+#define WEFT_CORE_REQUEST_H
+
+#include "peer.h"
+
+struct weft_request {
+    list_t in_comm;
+    weft_comm_t *comm;
+    weft_status_t status;
+    bool detached; /* non-blocking, and so on the heap */
+    bool cancelled; /* by destroy */
+    call_t call;
+    uint64_t history_index;
+    double started, timeout;
+    double stalled_at; /* the age at which to look into its delay next */
+    union {
+        struct {
+            transfer_t transfer;
+            size_t *received;
+            int *source;
+        };
+        struct {
+            list_t in_collectives;
+            weft_coll_shape_t shape;
+            weft_coll_call_t arguments;
+            size_t *arrays; /* copies of the counts and offsets, or NULL */
+        };
+    };
+};
+
+/* Checks the options, which may be NULL, and fills in the defaults. The lock need not be held. */
+weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
+                           weft_opts_t *options);
+
+/* Puts a call on record, unless the communicator has failed. `*request` comes in as the caller's
+ * own storage, which serves if the call blocks. */
+weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_opts_t *options,
+                            weft_request_t **request);
+/* What the public call returns: hands over a non-blocking request, or waits for a blocking one. */
+weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options);
+void request_end(weft_request_t *request, weft_status_t status);
+void request_free_spares(context_t *context);
+
+static inline weft_request_t *comm_oldest_request(const weft_comm_t *comm)
+{
+    return list_empty(&comm->pending) ? NULL
+                                      : LIST_OWNER(comm->pending.next, weft_request_t, in_comm);
+}
+
+static inline weft_request_t *comm_current_collective(const weft_comm_t *comm)
+{
+    return list_empty(&comm->collectives)
+               ? NULL
+               : LIST_OWNER(comm->collectives.next, weft_request_t, in_collectives);
+}
+
+#endif
