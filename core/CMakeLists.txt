@@ -5,3 +5,18 @@ add_library(weft_core_headers INTERFACE)
 target_include_directories(weft_core_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_core_headers INTERFACE weft_api)
 weft_add_subdirectories()
+
+set(parts weft_comm weft_mesh weft_control weft_job weft_recorder weft_base)
+add_library(weft SHARED)
+foreach(part ${parts})
+  target_sources(weft PRIVATE $<TARGET_OBJECTS:${part}>)
+  target_link_libraries(weft PRIVATE ${part})
+endforeach()
+target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api>
+                                       $<INSTALL_INTERFACE:include>)
+# It is never unloaded, because its fork handlers and the plugins' pointers to it must stay valid.
+target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libweft.map
+                                 LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(weft PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+                                      SOVERSION 1 INSTALL_RPATH "")
+install(TARGETS weft EXPORT weft-targets LIBRARY DESTINATION lib)

@@ -72,8 +72,9 @@ static weft_status_t allocate(context_t *context, size_t bytes, void **ptr)
     sysinfo(&machine);
     size_t available = (machine.totalram + machine.totalswap) * machine.mem_unit;
     if (bytes > available)
-        return error_set(WEFT_ERR_NO_MEMORY, "mem_alloc was asked for %zu bytes, and this host has %zu",
-                         bytes, available);
+        return error_set(WEFT_ERR_NO_MEMORY,
+                         "mem_alloc was asked for %zu bytes, and this host has %zu", bytes,
+                         available);
     block_t *block = malloc(sizeof(*block));
     if (!block)
         return region_report(ENOMEM, bytes);
@@ -148,10 +149,11 @@ weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr)
     if (status != WEFT_OK)
         return status;
     if (ptr && !release(comm->context, ptr))
-        status = error_set(WEFT_ERR_INVALID,
-                           "mem_free was given %p, which weft_mem_alloc did not return in this job, "
-                           "or which was freed already",
-                           ptr);
+        status =
+            error_set(WEFT_ERR_INVALID,
+                      "mem_free was given %p, which weft_mem_alloc did not return in this job, "
+                      "or which was freed already",
+                      ptr);
     return comm_exit(comm, status);
 }
 

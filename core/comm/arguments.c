@@ -21,10 +21,9 @@ static weft_status_t check_shape(const weft_group_t *group, invocation_t *call)
                          call_name(call->collective), (int)call->op);
     if (UNLIKELY((call->op >= WEFT_BAND && call->type > WEFT_BOOL) ||
                  (call->op == WEFT_AVG && call->type == WEFT_BOOL)))
-        return error_set(WEFT_ERR_INVALID,
-                         "%s cannot apply the operator %s to %s; use another type or operator",
-                         call_name(call->collective), weft_op_name(call->op),
-                         weft_type_name(call->type));
+        return error_set(
+            WEFT_ERR_INVALID, "%s cannot apply the operator %s to %s; use another type or operator",
+            call_name(call->collective), weft_op_name(call->op), weft_type_name(call->type));
     if (!call->rooted)
         call->root = -1;
     else if (UNLIKELY((unsigned)call->root >= (unsigned)group->ranks))
@@ -130,10 +129,11 @@ static int by_begin(const void *left, const void *right)
 
 static weft_status_t refuse_overlap(const invocation_t *call)
 {
-    return error_set(WEFT_ERR_INVALID,
-                     "%s was given a recv buffer or block that overlaps other data of the call; use "
-                     "separate buffers, or the in-place layout that weft.h gives",
-                     call_name(call->collective));
+    return error_set(
+        WEFT_ERR_INVALID,
+        "%s was given a recv buffer or block that overlaps other data of the call; use "
+        "separate buffers, or the in-place layout that weft.h gives",
+        call_name(call->collective));
 }
 
 /* The exact test, for uneven blocks that interleave or are out of order. */
@@ -171,7 +171,8 @@ static weft_status_t check_blocks(const weft_group_t *group, const invocation_t 
 static weft_status_t check_uneven(const weft_group_t *group, invocation_t *call, bool overlap)
 {
     const side_t *send = &call->send, *recv = &call->recv;
-    span_t own_send = block_of(call, send, group->rank), own_recv = block_of(call, recv, group->rank);
+    span_t own_send = block_of(call, send, group->rank),
+           own_recv = block_of(call, recv, group->rank);
     size_t sent = (own_send.end - own_send.begin) / call->element_bytes;
     size_t expected = (own_recv.end - own_recv.begin) / call->element_bytes;
     if (sent != expected)

@@ -35,32 +35,44 @@ weft_status_t weft_barrier(weft_comm_t *comm, const weft_opts_t *opts)
 weft_status_t weft_broadcast(weft_comm_t *comm, void *buf, size_t count, weft_type_t type, int root,
                              const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_BROADCAST, type, .rooted = true, .root = root, .count = count,
-                         .send = one(buf, count), .recv = one(buf, count)};
+    invocation_t call = {WEFT_COLL_BROADCAST,    type,           .rooted = true,
+                         .root = root,           .count = count, .send = one(buf, count),
+                         .recv = one(buf, count)};
     return collective_call(comm, &call, opts);
 }
 
 weft_status_t weft_reduce(weft_comm_t *comm, const void *send, void *recv, size_t count,
                           weft_type_t type, weft_op_t op, int root, const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_REDUCE, type, op, .rooted = true, .root = root, .count = count,
-                         .send = one(send, count), .recv = at_root(comm, root, one(recv, count))};
+    invocation_t call = {WEFT_COLL_REDUCE,
+                         type,
+                         op,
+                         .rooted = true,
+                         .root = root,
+                         .count = count,
+                         .send = one(send, count),
+                         .recv = at_root(comm, root, one(recv, count))};
     return collective_call(comm, &call, opts);
 }
 
 weft_status_t weft_allreduce(weft_comm_t *comm, const void *send, void *recv, size_t count,
                              weft_type_t type, weft_op_t op, const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_ALLREDUCE, type, op, .count = count, .send = one(send, count),
-                         .recv = one(recv, count)};
+    invocation_t call = {
+        WEFT_COLL_ALLREDUCE,     type, op, .count = count, .send = one(send, count),
+        .recv = one(recv, count)};
     return collective_call(comm, &call, opts);
 }
 
 weft_status_t weft_gather(weft_comm_t *comm, const void *send, void *recv, size_t count_per_rank,
                           weft_type_t type, int root, const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_GATHER, type, .rooted = true, .root = root,
-                         .count = count_per_rank, .send = one(send, count_per_rank),
+    invocation_t call = {WEFT_COLL_GATHER,
+                         type,
+                         .rooted = true,
+                         .root = root,
+                         .count = count_per_rank,
+                         .send = one(send, count_per_rank),
                          .recv = at_root(comm, root, even(recv, count_per_rank))};
     return collective_call(comm, &call, opts);
 }
@@ -69,7 +81,10 @@ weft_status_t weft_gatherv(weft_comm_t *comm, const void *send, size_t send_coun
                            const size_t *recv_counts, const size_t *recv_offsets, weft_type_t type,
                            int root, const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_GATHERV, type, .rooted = true, .root = root,
+    invocation_t call = {WEFT_COLL_GATHERV,
+                         type,
+                         .rooted = true,
+                         .root = root,
                          .send = one(send, send_count),
                          .recv = at_root(comm, root, uneven(recv, recv_counts, recv_offsets))};
     return collective_call(comm, &call, opts);
@@ -95,7 +110,10 @@ weft_status_t weft_allgatherv(weft_comm_t *comm, const void *send, void *recv,
 weft_status_t weft_scatter(weft_comm_t *comm, const void *send, void *recv, size_t count_per_rank,
                            weft_type_t type, int root, const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_SCATTER, type, .rooted = true, .root = root,
+    invocation_t call = {WEFT_COLL_SCATTER,
+                         type,
+                         .rooted = true,
+                         .root = root,
                          .count = count_per_rank,
                          .send = at_root(comm, root, even(send, count_per_rank)),
                          .recv = one(recv, count_per_rank)};
@@ -106,7 +124,10 @@ weft_status_t weft_scatterv(weft_comm_t *comm, const void *send, const size_t *s
                             const size_t *send_offsets, void *recv, size_t recv_count,
                             weft_type_t type, int root, const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_SCATTERV, type, .rooted = true, .root = root,
+    invocation_t call = {WEFT_COLL_SCATTERV,
+                         type,
+                         .rooted = true,
+                         .root = root,
                          .send = at_root(comm, root, uneven(send, send_counts, send_offsets)),
                          .recv = one(recv, recv_count)};
     return collective_call(comm, &call, opts);
@@ -116,8 +137,12 @@ weft_status_t weft_reduce_scatter(weft_comm_t *comm, const void *send, void *rec
                                   size_t count_per_rank, weft_type_t type, weft_op_t op,
                                   const weft_opts_t *opts)
 {
-    invocation_t call = {WEFT_COLL_REDUCE_SCATTER, type, op, .count = count_per_rank,
-                         .send = even(send, count_per_rank), .recv = one(recv, count_per_rank)};
+    invocation_t call = {WEFT_COLL_REDUCE_SCATTER,
+                         type,
+                         op,
+                         .count = count_per_rank,
+                         .send = even(send, count_per_rank),
+                         .recv = one(recv, count_per_rank)};
     return collective_call(comm, &call, opts);
 }
 

@@ -52,7 +52,7 @@ struct weft_comm {
     list_t early[LANE_COUNT]; /* messages that came before their receives */
     size_t early_bytes;
     bool lost_message; /* so no transfer may end well before the verdict is carried out */
-    int pausing; /* how many peers have been asked to hold their messages */
+    int pausing;       /* how many peers have been asked to hold their messages */
 
     int coll_count;
     coll_t colls[JOB_MAX_PLUGINS];

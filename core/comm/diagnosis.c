@@ -87,8 +87,8 @@ static bool blame_differing_call(weft_comm_t *comm, const answer_t *answers, uin
             fewest = faction;
     }
     label_t odd = call_arguments(fewest->call), usual = call_arguments(most->call);
-    bool has_counts = most->call->kind == WEFT_COLL_ALLGATHERV ||
-                      most->call->kind == WEFT_COLL_REDUCE_SCATTERV;
+    bool has_counts =
+        most->call->kind == WEFT_COLL_ALLGATHERV || most->call->kind == WEFT_COLL_REDUCE_SCATTERV;
     const char *remark = strcmp(odd.text, usual.text) != 0 ? ""
                          : has_counts ? " with other counts, or after other calls"
                                       : " after other calls, which are no longer on record";
@@ -113,13 +113,13 @@ static bool blame_first_difference(weft_comm_t *comm, const inquiry_t *inquiry)
 static void blame_suspect(weft_comm_t *comm, const inquiry_t *inquiry)
 {
     const call_t *own = call_in(&inquiry->answers[comm->group.rank], inquiry->sequence);
-    verdict_raise(comm, WEFT_ERR_MISMATCH,
-                  "the ranks made different calls at or before %s: %s called %s, and %s did "
-                  "otherwise but no longer says what",
-                  (own ? call_label(own) : label_of("collective #%" PRIu64, inquiry->sequence)).text,
-                  rank_label(comm, comm->group.rank).text,
-                  own ? call_arguments(own).text : "one thing",
-                  rank_label(comm, inquiry->suspect).text);
+    verdict_raise(
+        comm, WEFT_ERR_MISMATCH,
+        "the ranks made different calls at or before %s: %s called %s, and %s did "
+        "otherwise but no longer says what",
+        (own ? call_label(own) : label_of("collective #%" PRIu64, inquiry->sequence)).text,
+        rank_label(comm, comm->group.rank).text, own ? call_arguments(own).text : "one thing",
+        rank_label(comm, inquiry->suspect).text);
 }
 
 /* ---- Timeouts ---- */
@@ -147,8 +147,8 @@ static roll_t call_roll(const weft_comm_t *comm, const answer_t *answers, const 
     for (int rank = 0; rank < comm->group.ranks; rank++) {
         const answer_t *answer = &answers[rank];
         if (!answer->given)
-            faction_add(comm->peers[rank] && comm->peers[rank]->departed ? &roll.gone : &roll.silent,
-                        rank);
+            faction_add(
+                comm->peers[rank] && comm->peers[rank]->departed ? &roll.gone : &roll.silent, rank);
         else if (call->kind >= CALL_SEND
                      ? rank == call->peer
                      : answer->called < call->sequence && answer->called == answer->completed)
@@ -162,21 +162,23 @@ static void blame_for_timeout(weft_comm_t *comm, const answer_t *answers,
 {
     const call_t *call = &overdue->call;
     roll_t roll = call_roll(comm, answers, call);
-    label_t where = call->kind < CALL_SEND ? (label_t){""} : label_of(" on rank %d", comm->group.rank);
+    label_t where =
+        call->kind < CALL_SEND ? (label_t){""} : label_of(" on rank %d", comm->group.rank);
     char lead[3 * sizeof(label_t)];
     snprintf(lead, sizeof(lead), "%s%s timed out after %g s", call_label(call).text, where.text,
              overdue->timeout);
 
     if (roll.silent.count)
         verdict_raise(comm, WEFT_ERR_TIMEOUT,
-                      "%s: no answer from %s, which may be stopped, starved of CPU or cut off", lead,
-                      name_ranks(comm, &roll.silent, RANKS_NAMED).text);
+                      "%s: no answer from %s, which may be stopped, starved of CPU or cut off",
+                      lead, name_ranks(comm, &roll.silent, RANKS_NAMED).text);
     else if (roll.late.count)
-        verdict_raise(comm, WEFT_ERR_TIMEOUT,
-                      "%s: %s did not make the matching call; rank %d %s; if it is only slow, raise "
-                      "WEFT_TIMEOUT",
-                      lead, name_ranks(comm, &roll.late, RANKS_NAMED).text, roll.late.first[0],
-                      whereabouts(&answers[roll.late.first[0]]).text);
+        verdict_raise(
+            comm, WEFT_ERR_TIMEOUT,
+            "%s: %s did not make the matching call; rank %d %s; if it is only slow, raise "
+            "WEFT_TIMEOUT",
+            lead, name_ranks(comm, &roll.late, RANKS_NAMED).text, roll.late.first[0],
+            whereabouts(&answers[roll.late.first[0]]).text);
     else if (call->kind >= CALL_SEND && call->peer == WEFT_ANY_RANK)
         verdict_raise(comm, WEFT_ERR_TIMEOUT, "%s: no rank sent such a message", lead);
     else if (roll.gone.count)

@@ -75,8 +75,8 @@ static void describe_self(const weft_comm_t *comm, uint64_t sequence, answer_t *
     *answer = (answer_t){true, comm->called, comm->completed, what_it_waits_in(comm)};
     if (sequence > comm->called)
         sequence = comm->called;
-    for (const call_t *call; answer->call_count < INQUIRY_WINDOW &&
-                             (call = history_find(&comm->history, sequence));
+    for (const call_t *call;
+         answer->call_count < INQUIRY_WINDOW && (call = history_find(&comm->history, sequence));
          sequence--)
         answer->calls[answer->call_count++] = *call;
 }

@@ -12,7 +12,7 @@ typedef struct list {
 #define LIST_OWNER(node, type, member) ((type *)((char *)(node)-offsetof(type, member)))
 
 /* The body may remove the current node, and no other. */
-#define LIST_EACH(node, head)                                                 \
+#define LIST_EACH(node, head)                                                        \
     for (list_t *node = (head)->next, *node##_next = (node)->next; (node) != (head); \
          (node) = node##_next, node##_next = (node)->next)
 

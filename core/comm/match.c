@@ -191,8 +191,8 @@ static void broken(const weft_net_link_t *link, const char *format, ...)
     endpoint_break((peer_t *)link, WEFT_ERR_PEER, why);
 }
 
-const weft_net_host_t match_net_host = {sizeof(weft_net_host_t), deliver, announce, place, complete,
-                                        broken};
+const weft_net_host_t match_net_host = {
+    sizeof(weft_net_host_t), deliver, announce, place, complete, broken};
 
 void transfer_dispatch(transfer_t *transfer)
 {
@@ -224,7 +224,8 @@ static early_t *find_early(const weft_comm_t *comm, const peer_t *peer, uint64_t
 {
     lane_t lane = match_lane(match);
     LIST_EACH (node, peer ? &peer->early[lane] : &comm->early[lane]) {
-        early_t *early = peer ? LIST_OWNER(node, early_t, in_peer) : LIST_OWNER(node, early_t, in_comm);
+        early_t *early =
+            peer ? LIST_OWNER(node, early_t, in_peer) : LIST_OWNER(node, early_t, in_comm);
         if (early->header.match == match)
             return early;
     }
@@ -237,7 +238,8 @@ static void redeem(transfer_t *transfer, uint64_t ticket)
     if (UNLIKELY(!peer->has_endpoint || peer->trouble))
         peer->in_flight++;
     else if (UNLIKELY(!peer->plugin->net.fetch))
-        transfer_started(transfer, error_set(WEFT_ERR_PLUGIN, "it announces, but has no fetch slot"));
+        transfer_started(transfer,
+                         error_set(WEFT_ERR_PLUGIN, "it announces, but has no fetch slot"));
     else
         transfer_started(transfer, peer->plugin->net.fetch(peer->endpoint, ticket, &transfer->op));
 }

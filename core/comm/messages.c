@@ -14,8 +14,8 @@ static weft_status_t check(const weft_comm_t *comm, const call_t *call, const vo
         return error_set(WEFT_ERR_INVALID, "%s was given tag %d, but tags start at 0", name,
                          call->tag);
     if (UNLIKELY(call->count > PTRDIFF_MAX))
-        return error_set(WEFT_ERR_INVALID, "%s was given %zu bytes, which overflows an address", name,
-                         (size_t)call->count);
+        return error_set(WEFT_ERR_INVALID, "%s was given %zu bytes, which overflows an address",
+                         name, (size_t)call->count);
     if (UNLIKELY(!buffer && call->count))
         return error_set(WEFT_ERR_INVALID, "%s was given a NULL buffer for %zu bytes", name,
                          (size_t)call->count);

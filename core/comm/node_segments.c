@@ -101,8 +101,10 @@ weft_status_t node_segment(const weft_group_t *group, const char *key, size_t by
     if (!segment || !segment->region.base)
         return error_set(WEFT_ERR_UNSUPPORTED, "another rank of this host could not share memory");
     if (segment->region.bytes != bytes)
-        return error_set(WEFT_ERR_MISMATCH, "the ranks of this host asked for segments of %zu and of "
-                         "%zu bytes", segment->region.bytes, bytes);
+        return error_set(WEFT_ERR_MISMATCH,
+                         "the ranks of this host asked for segments of %zu and of "
+                         "%zu bytes",
+                         segment->region.bytes, bytes);
     *base = segment->region.base;
     return WEFT_OK;
 }

@@ -97,7 +97,8 @@ static const tombstone_t *find_tombstone(const context_t *context, uint64_t id)
 }
 
 /* Says whether it has kept the event. */
-static bool handle_absent(context_t *context, control_event_t *event, notice_kind_t kind, uint64_t id)
+static bool handle_absent(context_t *context, control_event_t *event, notice_kind_t kind,
+                          uint64_t id)
 {
     const tombstone_t *tombstone = find_tombstone(context, id);
     bool not_made_yet = !tombstone && (kinds[kind].absence == PARK || kind == NOTICE_WATCH);
@@ -110,7 +111,8 @@ static bool handle_absent(context_t *context, control_event_t *event, notice_kin
         return parked;
     }
     if (kinds[kind].absence == SAY_LEFT || kind == NOTICE_SHRINK_JOIN || kind == NOTICE_SHRINK_ASK)
-        departure_send(context, event->peer, id, tombstone ? tombstone->completed : COMPLETED_UNKNOWN);
+        departure_send(context, event->peer, id,
+                       tombstone ? tombstone->completed : COMPLETED_UNKNOWN);
     return false;
 }
 

@@ -28,9 +28,9 @@ typedef struct peer {
     bool paused_there, paused_here; /* it holds its messages for us; we hold ours for it */
 
     bool watched, departed;
-    weft_status_t trouble; /* the endpoint is broken */
+    weft_status_t trouble;     /* the endpoint is broken */
     char reason[REASON_BYTES]; /* for either: a clause that follows the rank's name */
-    double idle;           /* seconds since then in which nothing came */
+    double idle;               /* seconds since then in which nothing came */
     uint64_t seen_activity;
 
     weft_peer_stats_t stats;

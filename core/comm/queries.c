@@ -59,7 +59,8 @@ weft_status_t weft_comm_history(const weft_comm_t *viewed, size_t back, weft_rec
                                          "the call %zu before the latest is not on record, which "
                                          "holds the last %d at most",
                                          back, WEFT_HISTORY_LENGTH));
-    weft_record_t ours = history_record(history_at(history, history->count - 1 - back), clock_now());
+    weft_record_t ours =
+        history_record(history_at(history, history->count - 1 - back), clock_now());
     return comm_exit(comm, hand_over(__func__, record, &ours, sizeof(ours)));
 }
 

@@ -11,9 +11,10 @@
 static weft_status_t check_options(const char *call, const weft_opts_t *options)
 {
     if (!(options->timeout >= 0))
-        return error_set(WEFT_ERR_INVALID,
-                         "%s was given the timeout %g; use seconds, 0 for WEFT_TIMEOUT, or INFINITY",
-                         call, options->timeout);
+        return error_set(
+            WEFT_ERR_INVALID,
+            "%s was given the timeout %g; use seconds, 0 for WEFT_TIMEOUT, or INFINITY", call,
+            options->timeout);
     if (options->flags)
         return error_set(WEFT_ERR_INVALID, "%s was given the flags %#x, and weft %s defines none",
                          call, options->flags, weft_version());
@@ -71,7 +72,8 @@ void request_free_spares(context_t *context)
 static weft_status_t refuse(weft_comm_t *comm, const call_t *call)
 {
     if (!comm->verdict.status)
-        return error_set(WEFT_ERR_INVALID, "%s was called on a communicator that is being destroyed",
+        return error_set(WEFT_ERR_INVALID,
+                         "%s was called on a communicator that is being destroyed",
                          call_name(call->kind));
     verdict_carry_out(comm);
     return verdict_report(comm, call_label(call).text);
@@ -142,8 +144,8 @@ static weft_status_t report_failure(const weft_request_t *request)
                          " bytes, and dropped the rest; give it a larger buffer",
                          call.text, request->transfer.arrived, request->transfer.op.length);
     if (request->cancelled)
-        return error_set(request->status, "%s was cancelled, because its communicator was destroyed",
-                         call.text);
+        return error_set(request->status,
+                         "%s was cancelled, because its communicator was destroyed", call.text);
     return verdict_report(request->comm, call.text);
 }
 

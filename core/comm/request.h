@@ -8,7 +8,7 @@ struct weft_request {
     list_t in_comm;
     weft_comm_t *comm;
     weft_status_t status;
-    bool detached; /* non-blocking, and so on the heap */
+    bool detached;  /* non-blocking, and so on the heap */
     bool cancelled; /* by destroy */
     call_t call;
     uint64_t history_index;

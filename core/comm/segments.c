@@ -139,7 +139,8 @@ static weft_status_t mapping_claim(context_t *context, int peer, uint64_t id, si
     return error_set(WEFT_ERR_PEER, "job rank %d no longer has the memory that it offered", peer);
 }
 
-weft_status_t segment_attach(const weft_job_t *job, int peer, uint64_t id, size_t bytes, void **base)
+weft_status_t segment_attach(const weft_job_t *job, int peer, uint64_t id, size_t bytes,
+                             void **base)
 {
     mapping_t *mapping = NULL;
     weft_status_t status = mapping_claim(context_of(job), peer, id, bytes, &mapping);
@@ -164,7 +165,8 @@ weft_status_t shared_map(const weft_job_t *job, int peer, weft_shared_ref_t ref,
     if (!mapping)
         return status;
     if (ref.offset > mapping->region.bytes || bytes > mapping->region.bytes - ref.offset)
-        return error_set(WEFT_ERR_PLUGIN, "job rank %d named a range outside its shared memory", peer);
+        return error_set(WEFT_ERR_PLUGIN, "job rank %d named a range outside its shared memory",
+                         peer);
     *address = mapping->region.base + ref.offset;
     return WEFT_OK;
 }

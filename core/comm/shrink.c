@@ -65,8 +65,8 @@ void shrink_share_decision(context_t *context, uint64_t comm_id, int job_rank)
 {
     LIST_EACH (node, &context->comms) {
         const weft_comm_t *comm = LIST_OWNER(node, weft_comm_t, in_context);
-        const decision_t *decision = comm->id == comm_id && comm->shrink ? comm->shrink->decision
-                                                                         : comm->origin;
+        const decision_t *decision =
+            comm->id == comm_id && comm->shrink ? comm->shrink->decision : comm->origin;
         if (decision && decision->old_id == comm_id) {
             control_send(context->control, job_rank, decision->notice, decision->bytes, -1);
             return;
@@ -222,8 +222,9 @@ static bool advance(void *argument)
     if (shrink->decision || shrink->interrupted || shrink->passed_over_by >= 0)
         return true;
     double now = clock_now();
-    while (shrink->leader != comm->group.rank &&
-           (is_gone(comm, shrink->leader) || (now > shrink->deadline && now > shrink->leader_until)))
+    while (
+        shrink->leader != comm->group.rank &&
+        (is_gone(comm, shrink->leader) || (now > shrink->deadline && now > shrink->leader_until)))
         follow(comm, shrink->leader + 1);
     if (shrink->leader == comm->group.rank) {
         lead(comm, now);
@@ -272,8 +273,9 @@ static weft_status_t run(weft_comm_t *comm, double timeout, weft_comm_t **surviv
     if (!shrink)
         return error_set(WEFT_ERR_NO_MEMORY, "shrink ran out of memory");
     if (shrink->called)
-        return error_set(WEFT_ERR_INVALID, "shrink was called twice on one communicator; shrink the "
-                                           "one that the first call gave");
+        return error_set(WEFT_ERR_INVALID,
+                         "shrink was called twice on one communicator; shrink the "
+                         "one that the first call gave");
     shrink->called = true;
     shrink->deadline = clock_now() + timeout;
     verdict_raise(comm, WEFT_ERR_ABORTED, "%s began to shrink the communicator",
@@ -284,10 +286,11 @@ static weft_status_t run(weft_comm_t *comm, double timeout, weft_comm_t **surviv
     if (shrink->interrupted)
         return error_set(WEFT_ERR_ABORTED, "shrink was aborted on rank %d", comm->group.rank);
     if (!shrink->decision || !members_of(shrink->decision)[comm->group.rank])
-        return error_set(WEFT_ERR_TIMEOUT,
-                         "%s was left out of the shrink, because it called too late or could not be "
-                         "reached; the others have gone on without it",
-                         rank_label(comm, comm->group.rank).text);
+        return error_set(
+            WEFT_ERR_TIMEOUT,
+            "%s was left out of the shrink, because it called too late or could not be "
+            "reached; the others have gone on without it",
+            rank_label(comm, comm->group.rank).text);
     return form_survivors(comm, timeout, survivors);
 }
 
@@ -299,7 +302,8 @@ weft_status_t weft_comm_shrink(weft_comm_t *comm, const weft_opts_t *opts, weft_
     weft_opts_t options;
     status = options_read(comm->context, "shrink", opts, &options);
     if (status == WEFT_OK && !survivors)
-        status = error_set(WEFT_ERR_INVALID, "shrink was given NULL for where to put the survivors");
+        status =
+            error_set(WEFT_ERR_INVALID, "shrink was given NULL for where to put the survivors");
     else if (status == WEFT_OK && options.request)
         status = error_set(WEFT_ERR_INVALID, "shrink always blocks, and takes no request");
     else if (status == WEFT_OK)

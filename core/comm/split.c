@@ -45,7 +45,8 @@ static weft_status_t form_sub(weft_comm_t *comm, uint64_t id, const int *job_ran
         *created = sub;
         return WEFT_OK;
     }
-    verdict_raise(comm, status, "in a communicator that was being split off, %s", sub->verdict.text);
+    verdict_raise(comm, status, "in a communicator that was being split off, %s",
+                  sub->verdict.text);
     comm_close(sub);
     return status;
 }
@@ -64,7 +65,8 @@ static weft_status_t split(weft_comm_t *comm, wish_t own, wish_t *wishes, int *j
         return status;
     uint64_t id = hash_add(hash_add(comm->id, ++comm->splits), (uint64_t)own.color);
     if (own.color != WEFT_NO_COLOR)
-        return form_sub(comm, id, job_ranks, select_members(comm, wishes, own.color, job_ranks), sub);
+        return form_sub(comm, id, job_ranks, select_members(comm, wishes, own.color, job_ranks),
+                        sub);
     *sub = NULL;
     return WEFT_OK;
 }
@@ -72,10 +74,11 @@ static weft_status_t split(weft_comm_t *comm, wish_t own, wish_t *wishes, int *j
 weft_status_t weft_comm_split(weft_comm_t *comm, int color, int key, weft_comm_t **sub)
 {
     if (!sub)
-        return error_set(WEFT_ERR_INVALID, "split was given NULL for where to put the communicator");
+        return error_set(WEFT_ERR_INVALID,
+                         "split was given NULL for where to put the communicator");
     if (color < 0 && color != WEFT_NO_COLOR)
-        return error_set(WEFT_ERR_INVALID, "split was given color %d; use 0 or more, or WEFT_NO_COLOR",
-                         color);
+        return error_set(WEFT_ERR_INVALID,
+                         "split was given color %d; use 0 or more, or WEFT_NO_COLOR", color);
     weft_status_t status = comm_enter(comm, "split");
     if (status != WEFT_OK)
         return status;

@@ -40,7 +40,8 @@ static void look_into(weft_comm_t *comm, const weft_request_t *request)
 {
     const call_t *call = &request->call;
     if (call->kind >= CALL_SEND)
-        departure_watch(comm, call->peer == WEFT_ANY_RANK ? departure_next_present(comm) : call->peer);
+        departure_watch(comm,
+                        call->peer == WEFT_ANY_RANK ? departure_next_present(comm) : call->peer);
     else if (request == comm_current_collective(comm))
         send_probe(comm, comm->group.rank, call->sequence, call->signature);
 }

@@ -79,7 +79,8 @@ void verdict_raise(weft_comm_t *comm, weft_status_t status, const char *format, 
 void verdict_of_death(weft_comm_t *comm, int rank, const char *how)
 {
     verdict_t verdict = {WEFT_ERR_PEER, rank};
-    snprintf(verdict.text, sizeof(verdict.text), "%s is gone: %s", rank_label(comm, rank).text, how);
+    snprintf(verdict.text, sizeof(verdict.text), "%s is gone: %s", rank_label(comm, rank).text,
+             how);
     adopt(comm, &verdict);
 }
 
@@ -95,16 +96,14 @@ static void write_dump(weft_comm_t *comm)
     history_t *history = &comm->history;
     weft_record_t *records = malloc(WEFT_HISTORY_LENGTH * sizeof(*records));
     dump_peer_t *peers = malloc((size_t)group->ranks * sizeof(*peers));
-    dump_t dump = {comm->id,
-                   group->rank,
-                   group->ranks,
-                   context_host_name(comm->context, group->job_rank[group->rank]),
-                   comm->status,
-                   comm->verdict.text,
-                   .records = records,
-                   .peers = peers};
+    dump_t dump = {
+        comm->id,           group->rank,
+        group->ranks,       context_host_name(comm->context, group->job_rank[group->rank]),
+        comm->status,       comm->verdict.text,
+        .records = records, .peers = peers};
     double now = clock_now();
-    uint64_t first = history->count > WEFT_HISTORY_LENGTH ? history->count - WEFT_HISTORY_LENGTH : 0;
+    uint64_t first =
+        history->count > WEFT_HISTORY_LENGTH ? history->count - WEFT_HISTORY_LENGTH : 0;
     for (uint64_t index = first; records && index < history->count; index++)
         records[dump.record_count++] = history_record(history_at(history, index), now);
     for (int rank = 0; peers && rank < group->ranks; rank++) {

@@ -88,8 +88,8 @@ typedef struct weft_coll_message {
     size_t bytes; /* the core reports a mismatch unless both sides give the same */
     /* Optional, for a receive. Gets the payload in order, in pieces that are multiples of 64 bytes
      * but for the last, either straight from the transport's memory or from `buffer`, which is then
-     * only a landing place that it may overwrite. It may run inside `recv` or at any later progress, and must not call
-     * the host. */
+     * only a landing place that it may overwrite. It may run inside `recv` or at any later
+     * progress, and must not call the host. */
     void (*consume)(struct weft_coll_message *message, size_t offset, const void *data,
                     size_t bytes);
     bool done;         /* set by the core */

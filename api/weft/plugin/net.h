@@ -71,7 +71,8 @@ typedef struct weft_net_vtable {
     size_t size;
 
     /* Required. Makes the plugin's state for one job, during init and before the ranks have met:
-     * `job->crowded` and `job->preferred_address` are not set yet. Leave what is costly to the first endpoint_open. */
+     * `job->crowded` and `job->preferred_address` are not set yet. Leave what is costly to the
+     * first endpoint_open. */
     weft_status_t (*open)(const weft_host_t *host, const weft_job_t *job, void **net);
     /* Required. Frees it. No endpoint is left. */
     void (*close)(void *net);
