@@ -57,6 +57,16 @@ typedef struct test_case {
     double time_limit; /* seconds, four times as many under a sanitizer; 0: 60 */
 } test_case_t;
 
+/* Cases named after their function. Further members may follow, by name. */
+#define TEST_SUPERVISED(function, ...)                  \
+    {                                                   \
+#function, .supervise = (function), __VA_ARGS__ \
+    }
+#define TEST_ON_RANKS(function, count, ...)                                  \
+    {                                                                        \
+#function, .job.body = (function), .job.ranks = (count), __VA_ARGS__ \
+    }
+
 /* Clears every WEFT_* and NCCL_* variable and runs the cases; see --help. A conformance program
  * keeps WEFT_NET, which must name one plugin, and WEFT_PLUGIN_PATH. Its jobs with `hosts` get
  * socket as a second choice, since the plugin may reach one host only. */
@@ -170,6 +180,7 @@ void test_sleep(double seconds);
 /* This process's resident bytes, now and at their highest. */
 size_t test_resident_bytes(void);
 size_t test_peak_resident_bytes(void);
+void test_reset_peak_resident(void);
 /* Skips unless the machine and the control group have this much to spare. */
 void test_require_memory(size_t bytes);
 /* Runs a shell command and returns its exit code. */

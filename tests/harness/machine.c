@@ -141,6 +141,12 @@ static bool write_text(const char *path, const char *text)
     return written;
 }
 
+void test_reset_peak_resident(void)
+{
+    if (!write_text("/proc/self/clear_refs", "5"))
+        test_skip("cannot reset the peak of resident memory: %m");
+}
+
 static bool become_root_of_user_namespace(void)
 {
     char user[32], group[32];
