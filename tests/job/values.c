@@ -81,12 +81,12 @@ TEST(ignores_the_locale)
 {
     pid_t child = fork();
     if (child == 0) {
-        execlp("localedef", "localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./turkish", NULL);
+        execlp("localedef", "localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./dotless", NULL);
         _exit(1);
     }
     assert_int_equal(waitpid(child, NULL, 0), child);
     setenv("LOCPATH", ".", 1);
-    if (!setlocale(LC_ALL, "turkish")) {
+    if (!setlocale(LC_ALL, "dotless")) {
         print_message("localedef cannot make a Turkish locale; install the package locales\n");
         skip();
     }

@@ -1,0 +1,1 @@
+weft_add_fuzzer(settings SOURCES settings.c LIBRARIES test_job_alone)

@@ -1,0 +1,1 @@
+weft_add_fuzzer(terms SOURCES terms.c LIBRARIES test_job_alone test_samples)
