@@ -29,7 +29,7 @@ int plan_log2(int n)
 
 int plan_power_of_two(int n)
 {
-    return 1 << (plan_log2(n + 1) - 1);
+    return 1 << plan_log2(n / 2 + 1);
 }
 
 bool plan_reduce_alone(plan_t *plan, plan_team_t team, plan_span_t in, plan_span_t out)

@@ -42,7 +42,7 @@ static bool is_uneven(const run_t *run)
 
 static size_t draw(const run_t *run, int a, int b, size_t choices)
 {
-    return scramble(run->scenario->seed ^ (uint64_t)a << 48 ^ (uint64_t)b << 32) % choices;
+    return scramble(scramble(run->scenario->seed + (uint64_t)a * 65536) + (uint64_t)b) % choices;
 }
 
 /* ---- The call ---- */
