@@ -11,6 +11,7 @@
 #include <linux/membarrier.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define BUSY_POLLS_TO_WAIVE_FENCE 256
@@ -130,11 +131,15 @@ static bool advance(endpoint_t *endpoint)
     return moved;
 }
 
-/* A crowded rank gives up its core after an idle call, which costs more than looking at all. */
+/* Takes turns only in a tight loop. A crowded rank gives up its core after an idle call, and one
+ * that has been away for a clock tick may stay away again. */
 static void poll_resting(net_t *net)
 {
-    uint64_t polls =
-        lesser(net->count - net->active, net->job->crowded ? UINT32_MAX : RESTING_POLLED_PER_CALL);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    bool all = net->job->crowded || now.tv_nsec != net->last_tick;
+    net->last_tick = now.tv_nsec;
+    uint64_t polls = lesser(net->count - net->active, all ? UINT32_MAX : RESTING_POLLED_PER_CALL);
     for (; polls > 0; polls--) {
         if (++net->turn >= net->count || net->turn < net->active)
             net->turn = net->active;

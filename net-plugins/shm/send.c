@@ -36,8 +36,10 @@ static bool write_offer(endpoint_t *endpoint, weft_net_op_t *op)
         return false;
     }
     net_t *net = endpoint->net;
-    offer_t offer = {
-        .length = op->length, .address = (uintptr_t)op->buffer, .id = endpoint->first_free};
+    offer_t offer = {.length = op->length,
+                     .address = (uintptr_t)op->buffer,
+                     .id = endpoint->first_free,
+                     .is_unattended = op->unattended};
     offer.is_shared = net->host->shared_find(net->job, op->buffer, op->length, &offer.ref);
     if (!write_frame(endpoint,
                      &(frame_t){FRAME_OFFER, op->header_bytes, sizeof(offer), op->header, &offer}))

@@ -18,6 +18,7 @@ typedef struct net {
     endpoint_t **endpoints;
     uint32_t count, active, turn;
     uint32_t opened, capacity;
+    long last_tick; /* the coarse clock's nanoseconds when resting ones were last polled */
     uint64_t sleeps;
     bool armed;
     bool has_membarrier;

@@ -206,6 +206,9 @@ static void require_a_clean_round(weft_comm_t *comm)
 
 static void count_both(weft_comm_t *comm)
 {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof(cores), &cores) == 0 && CPU_COUNT(&cores) < 2)
+        test_skip("ranks that share a core yield it on purpose");
     if (!TEST_SANITIZED)
         start_counting_system_calls();
     require_a_clean_round(comm);
