@@ -5,9 +5,7 @@ include(CMakePackageConfigHelpers)
 install(DIRECTORY api/weft DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/weft)
 
-if(TARGET weft)
 install(EXPORT weft-targets NAMESPACE weft:: FILE weft-config.cmake DESTINATION lib/cmake/weft)
-endif()
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION lib/cmake/weft)
 

@@ -15,11 +15,9 @@ weft_add_tool(weft-run
   SOURCES run/main.c run/binding.c run/labels.c run/processes.c run/supervisor.c
   LIBRARIES PkgConfig::hwloc PkgConfig::sodium m)
 
-if(TARGET weft)
 weft_add_tool(weft-info SOURCES info/main.c LIBRARIES weft)
 
 weft_add_tool(weft-bench
   SOURCES bench/main.c bench/measure.c bench/operations.c bench/options.c bench/report.c
           bench/values.c
   LIBRARIES weft m)
-endif()

@@ -8,11 +8,7 @@ function(weft_add_script_test name)
     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZE=${WEFT_SANITIZE};CC=${CMAKE_C_COMPILER}")
 endfunction()
 
-weft_add_script_test(run)
-if(NOT TARGET weft)
-  return()
-endif()
-foreach(name bench info examples install compare)
+foreach(name run bench info examples install compare)
   weft_add_script_test(${name})
 endforeach()
 
