@@ -1,0 +1,6 @@
+/* The services that plugins need in order to load, for programs with no communicator. */
+#include "error.h"
+#include "job/job.h"
+
+const weft_host_t core_host = {
+    .size = sizeof(core_host), .log = job_log, .fail = error_set, .setting = job_find_setting};
