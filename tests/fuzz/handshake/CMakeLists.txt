@@ -1,0 +1,1 @@
+weft_add_fuzzer(handshake SOURCES handshake.c LIBRARIES test_control_rig)
