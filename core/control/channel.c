@@ -1,5 +1,7 @@
 #include "channel.h"
 
+#include "clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/sockios.h>
@@ -346,6 +348,7 @@ channel_t *channel_open(const channel_setup_t *setup, int fd, bool tcp, listener
                            .hub = setup->hub,
                            .tcp = tcp,
                            .connecting = tcp && !listener,
+                           .opened = clock_now(),
                            .alarm.ring = ring,
                            .listener = listener};
     STAILQ_INIT(&channel->queue);

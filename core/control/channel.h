@@ -48,6 +48,7 @@ struct channel {
     frame_reader_t reader;
     parcel_queue_t queue;
     uint64_t written;
+    double opened;
     alarm_t alarm;
     listener_t *listener; /* until it is proved */
     TAILQ_ENTRY(channel) unproved;

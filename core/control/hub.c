@@ -21,14 +21,20 @@
 #define BACKOFF_MIN 0.0005
 #define BACKOFF_MAX 0.5
 
+double descriptor_limit(void)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (double)limit.rlim_cur;
+}
+
 const char *cause_text(int error, char text[CAUSE_BYTES])
 {
-    struct rlimit limit;
-
-    if (error == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    if (error == EMFILE) {
         snprintf(text, CAUSE_BYTES,
-                 "Too many open files: the limit is %llu descriptors; raise it with 'ulimit -n'",
-                 (unsigned long long)limit.rlim_cur);
+                 "Too many open files: the limit is %.0f descriptors; raise it with 'ulimit -n'",
+                 descriptor_limit());
     } else {
         errno = error;
         snprintf(text, CAUSE_BYTES, "%m");

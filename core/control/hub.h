@@ -64,6 +64,8 @@ double backoff(double since);
 /* The system's words for `error`, with the remedy if there is one; returns `text`. */
 #define CAUSE_BYTES 160
 const char *cause_text(int error, char text[CAUSE_BYTES]);
+/* The most descriptors that this process may have. */
+double descriptor_limit(void);
 /* Whether `error` says that this process lacks descriptors or memory. */
 bool is_shortage(int error);
 

@@ -98,12 +98,10 @@ static void check_events(join_t *join)
     }
 }
 
-static bool is_healthy(join_t *join)
+static bool is_healthy(const join_t *join)
 {
     const store_t *store = join->store;
 
-    if (store && store->trouble.status && !join->failure.status)
-        succeeded(join, error_set(store->trouble.status, "%s", store->trouble.text));
     return !join->failure.status && !(store && store->verdict.status);
 }
 

@@ -1,12 +1,13 @@
 /* Accepting connections, and keeping those that have not proved themselves within bounds. */
 #include "channel.h"
 
+#include "clock.h"
+
 #include <errno.h>
 #include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 #define ACCEPTS_PER_TURN 16
 #define SPARE_UNPROVED 64
 #define DESCRIPTOR_SHARE 8 /* unproved channels get one in so many of the process's descriptors */
+#define EVICTION_AGE 0.005 /* so that a burst of real ranks does not push its own first ones out \
+                            */
 #define STARVED_PAUSE 0.02
 #define STARVED_TURNS 10
 
@@ -24,12 +27,17 @@ static void resume(alarm_t *alarm)
     hub_change(listener->setup.hub, &listener->watch, EPOLLIN);
 }
 
+static void pause_for(listener_t *listener, double seconds)
+{
+    hub_change(listener->setup.hub, &listener->watch, 0);
+    alarm_set(listener->setup.hub, &listener->resume, seconds);
+}
+
 /* Unproved channels get a moment to prove themselves, and then make room. Only when there are none
  * is the shortage the job's own. */
 static void starve(listener_t *listener, int error)
 {
-    hub_change(listener->setup.hub, &listener->watch, 0);
-    alarm_set(listener->setup.hub, &listener->resume, STARVED_PAUSE);
+    pause_for(listener, STARVED_PAUSE);
     if (++listener->starved_turns < STARVED_TURNS)
         return;
     if (listener->unproved_count > 0) {
@@ -47,6 +55,11 @@ static void ready(watch_t *watch, uint32_t events)
 
     (void)events;
     for (int accepted = 0; accepted < ACCEPTS_PER_TURN; accepted++) {
+        if (listener->unproved_count == listener->unproved_limit &&
+            clock_now() - TAILQ_FIRST(&listener->unproved)->opened < EVICTION_AGE) {
+            pause_for(listener, EVICTION_AGE);
+            return;
+        }
         int fd = accept4(watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0 || !channel_open(&listener->setup, fd, listener->tcp, listener)) {
             /* A shortage is reported even if nobody waits, so only the first call tells. */
@@ -63,11 +76,7 @@ static void ready(watch_t *watch, uint32_t events)
 /* Room for the whole job to dial at once, if the process can afford that. */
 static int unproved_limit(uint32_t ranks)
 {
-    struct rlimit limit = {RLIM_INFINITY};
-
-    getrlimit(RLIMIT_NOFILE, &limit);
-    double affordable = fmax((double)limit.rlim_cur / DESCRIPTOR_SHARE, ACCEPTS_PER_TURN);
-    return (int)fmin(SPARE_UNPROVED + ranks, affordable);
+    return (int)fmin(SPARE_UNPROVED + ranks, 1 + descriptor_limit() / DESCRIPTOR_SHARE);
 }
 
 listener_t *listener_open(const channel_setup_t *setup, int fd, bool tcp)

@@ -24,7 +24,7 @@ typedef enum root_frame {
     ROOT_RETRY,   /* not admitted: come again, and not through a relay */
     ROOT_CARD,
     ROOT_WAITING, /* from a relay: why the root has not been reached yet */
-    ROOT_BROKEN   /* from a relay: the root has hung up */
+    ROOT_BROKEN   /* from a relay: it stops, as the root has hung up or was never reached */
 } root_frame_t;
 
 typedef struct root_message {
@@ -41,6 +41,9 @@ root_message_t root_parse(const channel_t *channel, const frame_header_t *header
 /* The secret is no part of the name, which anyone on the host can read. */
 local_name_t root_local_name(const job_t *job, const host_t *host);
 const char *root_text(const job_t *job, char text[ROOT_TEXT_BYTES]);
+/* Whether a process with this many local guests can afford no more. It then gives up the local
+ * name, and the ranks that are left elect a further relay. */
+bool root_has_enough_guests(int guests);
 /* Takes the channel's local address as the preferred one, if it is the first beyond loopback. */
 void root_note_address(store_t *store, const channel_t *channel);
 
@@ -51,6 +54,7 @@ typedef struct relay {
     listener_t *listener;
     channel_t *root; /* NULL until this rank has been admitted */
     channel_list_t guests;
+    int guests_taken;
     char waiting[DIAL_WHY_BYTES];
 } relay_t;
 
@@ -61,8 +65,8 @@ void relay_wait(relay_t *relay, const char why[DIAL_WHY_BYTES]);
 void relay_begin(relay_t *relay, channel_t *root);
 /* A frame from the root about another rank. */
 void relay_pass_down(relay_t *relay, const root_message_t *message);
-/* Tells the guests that the root has hung up, if it had admitted this rank. Guests that have not
- * been admitted elect another relay. Harmless on one that is zeroed or closed. */
+/* Guests that have not been admitted go to the root themselves. Harmless on one that is zeroed or
+ * closed. */
 void relay_close(relay_t *relay);
 
 #endif

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #define RUN_TEXT_BYTES 40
+#define GUEST_SHARE 4 /* guests get one in so many of the process's descriptors */
 
 void failure_set(failure_t *failure, weft_status_t status, const char *format, ...)
 {
@@ -176,6 +177,11 @@ const char *root_text(const job_t *job, char text[ROOT_TEXT_BYTES])
     snprintf(text, ROOT_TEXT_BYTES, "%s%s%s:%u", v6 ? "[" : "", job->root_host, v6 ? "]" : "",
              job->root_port);
     return text;
+}
+
+bool root_has_enough_guests(int guests)
+{
+    return guests >= descriptor_limit() / GUEST_SHARE;
 }
 
 void root_note_address(store_t *store, const channel_t *channel)

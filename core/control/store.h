@@ -46,7 +46,6 @@ struct store {
     char preferred_address[INET_TEXT_BYTES];
     size_t card_bytes; /* 0 until the card that was asked for has come */
     uint8_t card[CARD_MAX_BYTES];
-    failure_t trouble; /* of this rank's own, which the join must pass to `fail` */
     failure_t verdict;
     uint64_t requests;
 };

@@ -9,19 +9,20 @@
 
 #define FIRST_PATIENCE 2.0 /* for a connection and a hello; it doubles whenever it runs out */
 #define MAX_PATIENCE 16.0
-#define RELAY_TRIES 8
+#define ELECTION_SECONDS 1.0 /* of failing to find a relay, before doing without */
 #define NEWS_SECONDS 0.1
 #define RESOLVE_PAUSE 0.05
 
 typedef struct client {
     store_t store;
-    local_name_t relay_name;
     relay_t relay;
-    int relay_tries; /* that are left */
+    bool direct; /* it is a relay itself, or does without one */
+    double election_ends;
     dial_t dial;
     bool dialling_root;
     channel_t *channel;
     bool reported;
+    failure_t proposed;
     double began;
     alarm_t retry, news;
     char why[DIAL_WHY_BYTES]; /* the root has not been reached */
@@ -69,6 +70,8 @@ static void lose(client_t *client, int rank)
         failure_set(&client->store.verdict, WEFT_ERR_PEER,
                     "rank %d was lost during init: its process ended, or its host went silent",
                     rank);
+    else
+        client->store.verdict = client->proposed;
     close_client(&client->store);
 }
 
@@ -103,11 +106,12 @@ static void take(client_t *client, root_message_t *message)
         if (!in->bad)
             close_client(store);
     } else if (message->kind == ROOT_BROKEN) {
+        client->direct = true;
         lose(client, 0);
     } else if (message->kind == ROOT_WELCOME && !store->admitted) {
         take_welcome(client, in);
     } else if (message->kind == ROOT_RETRY && !store->admitted) {
-        client->relay_tries = 0;
+        client->direct = true;
         try_again(client);
     } else if (message->kind == ROOT_WAITING) {
         wire_get_text(in, client->why, sizeof(client->why));
@@ -173,8 +177,9 @@ static void on_dialled(dial_t *dial, channel_t *channel)
         failure_set(&client->store.verdict, WEFT_ERR_SYSTEM, "cannot connect to the root at %s: %s",
                     root, cause_text(dial->shortage, cause));
     } else if (!dial->port) {
-        bool hopeless = dial->outcomes & (DIAL_WRONG_KEY | DIAL_SILENT);
-        client->relay_tries = hopeless ? 0 : client->relay_tries - 1;
+        client->election_ends = fmin(client->election_ends, clock_now() + ELECTION_SECONDS);
+        client->direct =
+            dial->outcomes & (DIAL_WRONG_KEY | DIAL_SILENT) || clock_now() > client->election_ends;
         try_again(client);
     } else if (dial->outcomes & DIAL_WRONG_KEY) {
         failure_set(
@@ -227,9 +232,9 @@ static void attempt(alarm_t *retry)
 {
     client_t *client = CONTAINER_OF(retry, client_t, retry);
     store_t *store = &client->store;
-    bool relayed = client->relay_tries > 0 && !client->relay.listener &&
-                   !relay_open(&client->relay, store, &client->relay_name);
 
+    client->direct = client->direct || relay_open(&client->relay, store, &client->dial.name);
+    bool relayed = !client->direct;
     if (!relayed && !resolve(client)) {
         alarm_set(store->hub, retry, fmax(backoff(client->began), RESOLVE_PAUSE));
         return;
@@ -289,7 +294,7 @@ static void fail(store_t *store, const failure_t *failure)
     client_t *client = (client_t *)store;
     char root[ROOT_TEXT_BYTES];
 
-    client->reported = false;
+    client->proposed = *failure;
     if (store->admitted && client->channel) {
         root_send_failure(client->channel, ROOT_FAIL, own_rank(client), failure);
     } else if (!store->admitted && failure->status == WEFT_ERR_TIMEOUT) {
@@ -310,15 +315,14 @@ store_t *store_reach(hub_t *hub, const host_t *host)
 
     if (!client)
         return NULL;
-    client->relay_name = root_local_name(hub->job, host);
-    client->relay_tries = RELAY_TRIES;
+    client->election_ends = INFINITY;
     client->dial = (dial_t){.hub = hub,
                             .credentials = &client->store.credentials,
                             .connect_seconds = FIRST_PATIENCE,
                             .hello_seconds = FIRST_PATIENCE,
                             .done = on_dialled,
                             .owner = client,
-                            .name = client->relay_name};
+                            .name = root_local_name(hub->job, host)};
     client->began = clock_now();
     client->retry.ring = attempt;
     client->news.ring = spread_news;

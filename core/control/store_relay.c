@@ -41,6 +41,8 @@ static void on_proved(channel_t *guest)
         return;
     }
     LIST_INSERT_HEAD(&relay->guests, guest, sibling);
+    if (root_has_enough_guests(++relay->guests_taken))
+        listener_close(&relay->listener);
     if (relay->root)
         root_send(relay->root, ROOT_JOIN, rank, NULL, 0);
     else
@@ -72,12 +74,9 @@ static void on_frame(channel_t *guest, const frame_header_t *header, control_eve
 static void on_starved(listener_t *listener, int error)
 {
     relay_t *relay = listener->setup.owner;
-    char cause[CAUSE_BYTES];
 
-    failure_set(&relay->store->trouble, WEFT_ERR_SYSTEM,
-                "cannot take a connection from each rank of this host, to speak to the root for "
-                "them: %s",
-                cause_text(error, cause));
+    (void)error;
+    listener_close(&relay->listener);
 }
 
 static const channel_handlers_t handlers = {.proved = on_proved,
@@ -134,8 +133,7 @@ void relay_close(relay_t *relay)
 {
     listener_close(&relay->listener);
     for (channel_t *guest = LIST_FIRST(&relay->guests); guest; guest = LIST_NEXT(guest, sibling)) {
-        if (relay->root)
-            root_send(guest, ROOT_BROKEN, channel_rank(guest), NULL, 0);
+        root_send(guest, ROOT_BROKEN, channel_rank(guest), NULL, 0);
         dismiss(guest);
     }
     relay->root = NULL;

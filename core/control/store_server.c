@@ -21,9 +21,10 @@ typedef struct server {
     store_t store;
     listener_t *tcp_listener, *local_listener;
     channel_list_t channels;
-    int ranks, came;
+    int ranks, came, guests_taken;
     seat_t *seats;
     failure_t failure; /* held back until all have come or `grace` rings */
+    bool starved;      /* then it is told at once instead, to free descriptors for the others */
     alarm_t grace;
     char last_refusal[128];
 } server_t;
@@ -49,13 +50,9 @@ static void drop_channels(server_t *server)
 
 /* ---- Failing ---- */
 
-/* The port is free before anyone hears, so that a new init cannot meet this one. A relay hears
- * last, as it then stops. */
-static void announce(alarm_t *grace)
+/* A relay hears last, as it then stops. */
+static void tell_failure(server_t *server)
 {
-    server_t *server = CONTAINER_OF(grace, server_t, grace);
-
-    stop_listening(server);
     for (int rank = 1; rank < server->ranks; rank++) {
         channel_t *channel = server->seats[rank].channel;
         if (channel && channel_rank(channel) != rank)
@@ -65,6 +62,15 @@ static void announce(alarm_t *grace)
     for (channel_t *each = LIST_FIRST(&server->channels); each; each = LIST_NEXT(each, sibling))
         root_send_failure(each, ROOT_VERDICT, channel_rank(each), &server->failure);
     drop_channels(server);
+}
+
+/* The port is free before anyone hears, so that a new init cannot meet this one. */
+static void announce(alarm_t *grace)
+{
+    server_t *server = CONTAINER_OF(grace, server_t, grace);
+
+    stop_listening(server);
+    tell_failure(server);
     server->store.verdict = server->failure;
 }
 
@@ -155,6 +161,11 @@ static bool admit(server_t *server, channel_t *channel, int rank)
     uint8_t welcome[SEED_BYTES + sizeof(uint32_t)] = {0};
     failure_t refusal = {0};
 
+    if (!server->seats[rank].came && server->starved) {
+        mark_come(server, rank);
+        root_send_failure(channel, ROOT_VERDICT, rank, &server->failure);
+        return false;
+    }
     if (!server->seats[rank].came) {
         server->seats[rank].channel = channel;
         mark_come(server, rank);
@@ -194,6 +205,8 @@ static void on_proved(channel_t *channel)
     } else if (theirs->version == ours->version && admit(server, channel, rank)) {
         LIST_INSERT_HEAD(&server->channels, channel, sibling);
         root_note_address(&server->store, channel);
+        if (!channel->tcp && root_has_enough_guests(++server->guests_taken))
+            listener_close(&server->local_listener);
         return;
     }
     channel_close(channel);
@@ -207,12 +220,15 @@ static void on_refused(listener_t *listener, const hello_t *claim)
 static void on_starved(listener_t *listener, int error)
 {
     server_t *server = listener->setup.owner;
+    failure_t failure = {0};
     char cause[CAUSE_BYTES];
 
-    failure_set(&server->store.trouble, WEFT_ERR_SYSTEM,
-                "cannot take a connection at the root from each rank of this host and from each "
-                "other host: %s",
+    failure_set(&failure, WEFT_ERR_SYSTEM,
+                "rank 0 cannot hold a connection from each host at the root: %s",
                 cause_text(error, cause));
+    fail(&server->store, &failure);
+    server->starved = true;
+    tell_failure(server);
 }
 
 static void hang_up(server_t *server, channel_t *channel, const char *deed)
@@ -251,7 +267,7 @@ static bool keep_card(server_t *server, int rank, const void *card, size_t bytes
         return false;
     seat->card = malloc(bytes);
     if (!seat->card) {
-        failure_set(&server->store.trouble, WEFT_ERR_NO_MEMORY, "out of memory at the root");
+        fail(&server->store, &(failure_t){WEFT_ERR_NO_MEMORY, "rank 0 is out of memory"});
         return true;
     }
     memcpy(seat->card, card, bytes);

@@ -315,9 +315,12 @@ static void serves_on_events_kicks_and_time(void)
     finish();
 }
 
-#define ON_BOTH(function, count, ...)                                               \
-    {#function "_local", .job = {count, .main = (function), __VA_ARGS__}},          \
-        {#function "_tcp", .job = {count, .main = (function), .hosts = &"abcdefgh"[8 - (count)], __VA_ARGS__}}
+#define ON_BOTH(function, count, ...)                                                   \
+    {#function "_local", .job = {count, .main = (function), __VA_ARGS__}},              \
+    {                                                                                   \
+#function "_tcp", .job = {                                                      \
+            count, .main = (function), .hosts = &"abcdefgh"[8 - (count)], __VA_ARGS__ } \
+    }
 
 static const test_case_t cases[] = {
     ON_BOTH(keeps_order, 8),

@@ -172,7 +172,8 @@ static census_t count_ranks(const placing_t *placings, int ranks)
 
     for (int rank = 0; rank < ranks; rank++) {
         const placing_t *at = &placings[rank];
-        host_t host = {.id = at->host, .machine = at->machine, .quota = at->quota, .name = {at->host}};
+        host_t host = {
+            .id = at->host, .machine = at->machine, .quota = at->quota, .name = {at->host}};
         memcpy(&host.cpus, &at->cpus, sizeof(at->cpus));
         wire_writer_t out = {data, sizeof(data)};
         assert_true(census_of_one(&card, rank, &host, (uint16_t)(1000 + rank)));
@@ -241,8 +242,9 @@ static void absentees_are_listed_in_runs_and_counted_in_full(void **state)
     for (const char *rank = "\1\3\4\6\7\10\11"; *rank; rank++)
         absentees_add(&few, *rank);
     absentees_blame(&few, &store, "", &failure);
-    assert_string_equal(failure.text, "init timed out after 300 s (WEFT_INIT_TIMEOUT): rank 1, rank "
-                                      "3, rank 4, ranks 6-9 never joined (7 of 5000 absent)");
+    assert_string_equal(failure.text,
+                        "init timed out after 300 s (WEFT_INIT_TIMEOUT): rank 1, rank "
+                        "3, rank 4, ranks 6-9 never joined (7 of 5000 absent)");
 
     failure = (failure_t){0};
     for (int rank = 1; rank < 5000; rank += 2)

@@ -120,8 +120,8 @@ static void joiner_of_another_version(void)
 {
     test_enter_namespaces(CLONE_NEWNET);
     test_run_t *run = start_ranks(
-        &(test_job_t){4, .main = names_the_versions, .hosts = "abbb", .settings = AT_ROOT SECRET}, 0,
-        2);
+        &(test_job_t){4, .main = names_the_versions, .hosts = "abbb", .settings = AT_ROOT SECRET},
+        0, 2);
     await_listening_ports(3);
     CHECK_EQUAL(knock(ROOT_PORT, "barley", 66), HANDSHAKE_WRONG_KEY);
     CHECK_EQUAL(knock(ROOT_PORT, "sesame", 77), HANDSHAKE_PROVED);
@@ -175,7 +175,8 @@ static int open_name(const void *name)
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
     memcpy(at.sun_path + 1, (const char *)name + 1, length - 1);
-    CHECK(connect(fd, (struct sockaddr *)&at, offsetof(struct sockaddr_un, sun_path) + length) == 0);
+    CHECK(connect(fd, (struct sockaddr *)&at, offsetof(struct sockaddr_un, sun_path) + length) ==
+          0);
     return fd;
 }
 
@@ -218,10 +219,10 @@ static void strays_during_init(void)
 {
     require_descriptors();
     test_enter_namespaces(CLONE_NEWNET);
-    test_run_t *run = start_ranks(&(test_job_t){4, sums_ranks, .hosts = "abbc",
-                                                .before_init = close_strays,
-                                                .settings = "WEFT_INIT_TIMEOUT=9 WEFT_TIMEOUT=9"},
-                                  0, 3);
+    test_run_t *run =
+        start_ranks(&(test_job_t){4, sums_ranks, .hosts = "abbc", .before_init = close_strays,
+                                  .settings = "WEFT_INIT_TIMEOUT=9 WEFT_TIMEOUT=9"},
+                    0, 3);
     await_listening_ports(4);
     pester_every_listener();
     test_job_start_rank(run, 3);

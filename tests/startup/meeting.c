@@ -48,7 +48,8 @@ static void lists_the_absent(void)
 
 static void missing_ranks(void)
 {
-    start_ranks(&(test_job_t){8, .main = lists_the_absent, .settings = "WEFT_INIT_TIMEOUT=1"}, 0, 2);
+    start_ranks(&(test_job_t){8, .main = lists_the_absent, .settings = "WEFT_INIT_TIMEOUT=1"}, 0,
+                2);
 }
 
 static int victim;
@@ -118,8 +119,8 @@ static void late_root(void)
 static void one_rank_per_host_speaks_to_the_root(void)
 {
     test_enter_namespaces(CLONE_NEWNET);
-    test_run_t *run = start_ranks(
-        &(test_job_t){9, sums_ranks, .hosts = "aabbbcccc", .settings = AT_ROOT}, 0, 0);
+    test_run_t *run =
+        start_ranks(&(test_job_t){9, sums_ranks, .hosts = "aabbbcccc", .settings = AT_ROOT}, 0, 0);
     for (int rank = 0; rank < 8; rank++) {
         test_job_start_rank(run, rank);
         await_listening_ports(rank + 2);
@@ -145,8 +146,8 @@ static test_run_t *expect_no_root(const char *root, const char *cause, int first
 
     expected_root = root;
     expected_cause = cause;
-    snprintf(settings, sizeof(settings), "WEFT_ROOT=%s 1:WEFT_INIT_TIMEOUT=1 2:WEFT_INIT_TIMEOUT=.7",
-             root);
+    snprintf(settings, sizeof(settings),
+             "WEFT_ROOT=%s 1:WEFT_INIT_TIMEOUT=1 2:WEFT_INIT_TIMEOUT=.7", root);
     return start_ranks(&(test_job_t){3, .main = cannot_reach_the_root, .settings = settings}, first,
                        3);
 }
@@ -185,7 +186,8 @@ static void root_of_another_host(void)
 {
     test_enter_namespaces(CLONE_NEWNET);
     start_ranks(
-        &(test_job_t){2, .main = cannot_listen_there, .settings = "WEFT_ROOT=192.0.2.1:29500"}, 0, 1);
+        &(test_job_t){2, .main = cannot_listen_there, .settings = "WEFT_ROOT=192.0.2.1:29500"}, 0,
+        1);
 }
 
 /* Names come from an empty /etc/hosts of the case's own, and from nowhere else. */
@@ -219,14 +221,16 @@ static int count_warnings(test_run_t *run, int ranks)
 static void name_resolves_late(void)
 {
     own_the_names();
-    test_run_t *run = test_job_start(&(test_job_t){3, sums_ranks, .settings = "WEFT_ROOT=head:29500"});
+    test_run_t *run =
+        test_job_start(&(test_job_t){3, sums_ranks, .settings = "WEFT_ROOT=head:29500"});
     await_listening_ports(2);
     test_sleep(0.2);
     CHECK_EQUAL(test_shell("echo '127.0.1.1 head' >>hosts"), 0);
     test_job_wait(run);
     CHECK_EQUAL(count_warnings(run, 3), 1);
 
-    run = test_job_run(&(test_job_t){2, sums_ranks, .settings = "WEFT_ROOT=head:29500 WEFT_SECRET=s"});
+    run = test_job_run(
+        &(test_job_t){2, sums_ranks, .settings = "WEFT_ROOT=head:29500 WEFT_SECRET=s"});
     CHECK_EQUAL(count_warnings(run, 2), 0);
     CHECK_EQUAL(count_warnings(test_job_run(&(test_job_t){2, sums_ranks}), 2), 0);
 }
@@ -259,19 +263,23 @@ static void port_range(void)
                                .settings = "WEFT_PORT_RANGE=20000-20001 WEFT_NET=shm"});
 }
 
-static void runs_out_at_the_root(void)
+static void limit_descriptors(void)
 {
-    if (test_rank() == 0)
-        CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){16, 16}) == 0);
-    else
-        await_listening_ports(1);
-    CHECK_INIT_FAILS(WEFT_ERR_SYSTEM, "rank 0", "the limit is 16 descriptors", "ulimit -n");
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){40, 40}) == 0);
 }
 
-static void too_few_descriptors(void)
+static void leaves_at_once(weft_comm_t *comm)
 {
-    test_enter_namespaces(CLONE_NEWNET);
-    test_job_run(&(test_job_t){20, .main = runs_out_at_the_root});
+    CHECK_EQUAL(weft_comm_size(comm), test_ranks());
+}
+
+/* Every rank is a host of its own, so no relay can help. */
+static void runs_out_at_the_root(void)
+{
+    setenv("WEFT_HOST_ID", getenv("WEFT_RANK"), 1);
+    limit_descriptors();
+    test_barrier();
+    CHECK_INIT_FAILS(WEFT_ERR_SYSTEM, "rank 0", "the limit is 40 descriptors", "ulimit -n");
 }
 
 /* ---- One init after another ---- */
@@ -310,11 +318,6 @@ static void repeats_after_failures(void)
     }
 }
 
-static void leaves_at_once(weft_comm_t *comm)
-{
-    CHECK_EQUAL(weft_comm_size(comm), test_ranks());
-}
-
 static const test_case_t cases[] = {
     TEST_SUPERVISED(missing_rank),
     TEST_SUPERVISED(missing_ranks, .flags = TEST_SERIAL),
@@ -329,7 +332,9 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(name_never_resolves),
     TEST_SUPERVISED(name_resolves_late),
     TEST_SUPERVISED(port_range),
-    TEST_SUPERVISED(too_few_descriptors),
+    {"more_ranks_than_descriptors", .job = {48, leaves_at_once, .before_init = limit_descriptors}},
+    {"more_hosts_than_descriptors", .job = {40, .main = runs_out_at_the_root},
+     .flags = TEST_SERIAL},
     {"repeats_on_one_host", .job = {5, .main = repeats}},
     {"repeats_on_three_hosts", .job = {6, .main = repeats, .hosts = "abbcac"}},
     {"holds_several", .job = {4, .main = holds_several, .hosts = "aabb"}},

@@ -60,7 +60,8 @@ static weft_status_t put(void *context, const char *key, const void *value, size
     return put_status;
 }
 
-static weft_status_t get(void *context, const char *key, void *value, size_t capacity, size_t *bytes)
+static weft_status_t get(void *context, const char *key, void *value, size_t capacity,
+                         size_t *bytes)
 {
     const entry_t *entry = find_entry(key);
 
@@ -190,15 +191,16 @@ static void broken_store(void)
 {
     new_table();
     put_status = WEFT_ERR_SYSTEM;
-    test_job_wait(start_failing((test_job_t){2}, 0, 1, WEFT_ERR_SYSTEM, "failed to put 'weft/job'"));
+    test_job_wait(
+        start_failing((test_job_t){2}, 0, 1, WEFT_ERR_SYSTEM, "failed to put 'weft/job'"));
     add_entry("weft/job", "text", 4);
     start_failing((test_job_t){2}, 1, 2, WEFT_ERR_INVALID, "not what weft put there");
 }
 
 static const test_case_t cases[] = {
-    TEST_SUPERVISED(carries_a_job),      TEST_SUPERVISED(missing_rank),
-    TEST_SUPERVISED(refuses_strangers),  TEST_SUPERVISED(spreads_a_mismatch),
-    TEST_SUPERVISED(death_during_init),  TEST_SUPERVISED(root_of_another_version),
+    TEST_SUPERVISED(carries_a_job),     TEST_SUPERVISED(missing_rank),
+    TEST_SUPERVISED(refuses_strangers), TEST_SUPERVISED(spreads_a_mismatch),
+    TEST_SUPERVISED(death_during_init), TEST_SUPERVISED(root_of_another_version),
     TEST_SUPERVISED(broken_store),
 };
 
