@@ -65,7 +65,7 @@ static weft_status_t override_place(job_t *job, int rank, int ranks)
 
 static weft_status_t take_config(job_t *job, const weft_config_t *given)
 {
-    weft_config_t config;
+    weft_config_t config = {0};
     weft_status_t status = copy_config(&config, given);
     if (status != WEFT_OK)
         return status;

@@ -43,7 +43,7 @@ weft_status_t settings_assign(settings_t *settings, const char *assignment)
         return WEFT_OK;
     const char *equals = strchr(line.at, '=');
     span_t name = span_trim((span_t){line.at, equals ? (size_t)(equals - line.at) : 0});
-    bool good = name.length > 0;
+    bool good = equals && name.length > 0;
     for (size_t i = 0; i < name.length; i++)
         good = good && strchr("abcdefghijklmnopqrstuvwxyz0123456789_-", text_lower(name.at[i]));
     if (!good)
