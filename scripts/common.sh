@@ -36,13 +36,18 @@ install_packages() {
 
 # These two install the packages given as arguments too.
 install_build_packages() {
-    install_packages build-essential cmake ninja-build pkg-config libsodium-dev libhwloc-dev "$@"
+    install_packages build-essential cmake ninja-build pkg-config libsodium-dev libhwloc-dev \
+        libibverbs-dev libucx-dev libfabric-dev "$@"
 }
 
 install_test_packages() {
     local cross=()
     [[ $(uname -m) != x86_64 ]] || cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     install_build_packages libcmocka-dev libseccomp-dev iproute2 python3 "${cross[@]}" "$@"
+}
+
+install_guest_packages() {
+    install_packages qemu-system-x86 busybox-static cpio kmod xz-utils zstd iproute2 ibverbs-providers
 }
 
 # configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.
