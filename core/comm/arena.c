@@ -16,6 +16,7 @@
 
 typedef struct block {
     list_t in_arena;
+    uint64_t id;
     size_t offset, bytes;
 } block_t;
 
@@ -79,6 +80,7 @@ static weft_status_t allocate(context_t *context, size_t bytes, void **ptr)
     if (!block)
         return region_report(ENOMEM, bytes);
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    block->id = ++context->allocation_count;
     block->bytes = (bytes + page - 1) / page * page;
     weft_status_t status = WEFT_OK;
     for (; status == WEFT_OK; status = add_arena(context, block->bytes)) {
@@ -123,24 +125,39 @@ static arena_t *arena_of(const context_t *context, const void *address, size_t *
     return NULL;
 }
 
-static bool release(context_t *context, void *ptr)
+/* The block that holds `address`, which is `*within` bytes into it; or NULL. */
+static block_t *block_of(const context_t *context, const void *address, size_t *within)
 {
     size_t offset;
-    arena_t *arena = arena_of(context, ptr, &offset);
+    const arena_t *arena = arena_of(context, address, &offset);
     if (!arena)
-        return false;
+        return NULL;
     LIST_EACH (node, &arena->blocks) {
         block_t *block = LIST_OWNER(node, block_t, in_arena);
-        if (block->offset != offset)
-            continue;
-        /* Locked pages cannot be given back, and the next user is promised zeros. */
-        if (madvise(ptr, block->bytes, MADV_REMOVE))
-            memset(ptr, 0, block->bytes);
-        list_remove(node);
-        free(block);
-        return true;
+        *within = offset - block->offset;
+        if (*within < block->bytes)
+            return block;
     }
-    return false;
+    return NULL;
+}
+
+static bool release(context_t *context, void *ptr)
+{
+    size_t within;
+    block_t *block = block_of(context, ptr, &within);
+    if (!block || within)
+        return false;
+    for (int i = 0; i < context->job.nets.count; i++) {
+        const plugin_t *plugin = context->job.nets.at[i];
+        if (plugin->net.forget)
+            plugin->net.forget(plugin->state, block->id);
+    }
+    /* Locked pages cannot be given back, and the next user is promised zeros. */
+    if (madvise(ptr, block->bytes, MADV_REMOVE))
+        memset(ptr, 0, block->bytes);
+    list_remove(&block->in_arena);
+    free(block);
+    return true;
 }
 
 weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr)
@@ -164,6 +181,19 @@ bool shared_find(const weft_job_t *job, const void *address, size_t bytes, weft_
     if (!arena || bytes > arena->segment->region.bytes - offset)
         return false;
     *ref = (weft_shared_ref_t){arena->segment->id, offset};
+    return true;
+}
+
+bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,
+                     weft_allocation_t *allocation)
+{
+    size_t within;
+    const block_t *block = block_of(context_of(job), address, &within);
+    if (!block || bytes > block->bytes - within)
+        return false;
+    weft_allocation_t found = {allocation->size, block->id,        (char *)address - within,
+                               block->bytes,     WEFT_MEMORY_HOST, .dmabuf_fd = -1};
+    memcpy(allocation, &found, found.size < sizeof(found) ? found.size : sizeof(found));
     return true;
 }
 

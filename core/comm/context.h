@@ -65,7 +65,7 @@ typedef struct context {
     size_t tombstone_count;
 
     list_t segments, arenas;
-    uint64_t segment_count;
+    uint64_t segment_count, allocation_count;
     list_t mappings[CONTEXT_MAPPING_BUCKETS];
     size_t unclaimed_mappings;
 

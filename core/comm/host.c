@@ -14,6 +14,7 @@ const weft_host_t core_host = {
     .node_segment = node_segment,
     .shared_find = shared_find,
     .shared_map = shared_map,
+    .allocation_find = allocation_find,
     .net = &match_net_host,
     .coll = &collective_host,
 };

@@ -52,6 +52,8 @@ void node_segments_free(weft_comm_t *comm);
 /* ---- arena.c: weft_mem_alloc ---- */
 
 bool shared_find(const weft_job_t *job, const void *address, size_t bytes, weft_shared_ref_t *ref);
+bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,
+                     weft_allocation_t *allocation);
 void arenas_free(context_t *context);
 
 #endif

@@ -113,6 +113,9 @@ typedef struct weft_net_vtable {
      * cause the host's `wake`. `*fd` starts as -1 and stays the plugin's. Default: the core polls
      * every millisecond. */
     weft_status_t (*arm)(void *net, int *fd);
+    /* Optional. The weft_allocation_t with this id is about to be freed, and no operation uses it:
+     * drop its registrations. Default: nothing to do. */
+    void (*forget)(void *net, uint64_t allocation);
 } weft_net_vtable_t;
 
 #ifdef __cplusplus

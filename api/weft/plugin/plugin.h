@@ -114,6 +114,19 @@ typedef struct weft_shared_ref {
     uint64_t segment, offset;
 } weft_shared_ref_t;
 
+/* Memory whose life the core knows, so that a registration of it can be kept. */
+typedef struct weft_allocation {
+    size_t size;
+    uint64_t id; /* never 0, and never used again in the job */
+    void *base;
+    size_t bytes;
+    weft_memory_t memory;
+    /* If not -1, a NIC reaches the memory through this DMA-BUF, in which `base` is at the offset.
+     * The descriptor stays the core's. */
+    int dmabuf_fd;
+    uint64_t dmabuf_offset;
+} weft_allocation_t;
+
 /* ---- Services ---- */
 
 /* None of them blocks. Peers are job ranks. */
@@ -157,6 +170,12 @@ typedef struct weft_host {
     weft_status_t (*shared_map)(const weft_job_t *job, int peer, weft_shared_ref_t ref,
                                 size_t bytes, void **address);
 
+    /* Whether the range lies within one such allocation, and if so which. The caller sets `size`.
+     * Net plugins hear of its end through `forget`. Any other memory may be unmapped and mapped
+     * again as soon as an operation has ended. */
+    bool (*allocation_find)(const weft_job_t *job, const void *address, size_t bytes,
+                            weft_allocation_t *allocation);
+
     const struct weft_net_host *net;   /* see net.h */
     const struct weft_coll_host *coll; /* see coll.h */
 } weft_host_t;
@@ -166,9 +185,11 @@ typedef struct weft_host {
 #define WEFT_REACH_LOCAL 1U  /* ranks on this host */
 #define WEFT_REACH_REMOTE 2U /* ranks on other hosts */
 
-/* Zeroed by the core, filled by `probe`. */
+/* The core zeroes it and sets the first two members; `probe` fills the rest. */
 typedef struct weft_probe {
     size_t size;
+    bool
+        named; /* a setting asks for the plugin, so it should serve even where it is not the best */
     int score; /* above 0; the highest wins. Net plugins: shm has 1000, socket 10 */
     /* Net plugins only. Ratings are rough, and must not be measured anew in each run. */
     uint32_t reach;
