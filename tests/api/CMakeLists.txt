@@ -1,6 +1,3 @@
-if(NOT TARGET weft)
-  return()
-endif()
 weft_add_job_test(api SOURCES arguments.c communicators.c history.c main.c memory.c structs.c
                   LIBRARIES test_trials)
 

@@ -1,6 +1,3 @@
-if(NOT TARGET weft)
-  return()
-endif()
 weft_add_conformance_test(conformance
   SOURCES concurrency.c deaths.c large.c main.c messages.c mismatches.c resources.c stalls.c suite.c
           unexpected.c

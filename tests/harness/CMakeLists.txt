@@ -1,4 +1,1 @@
-if(NOT TARGET weft)
-  return()
-endif()
 weft_add_library(test_harness SOURCES check.c data.c job.c machine.c runner.c LIBRARIES weft)

@@ -16,9 +16,6 @@ weft_find_plugins(${PROJECT_SOURCE_DIR} weft_plugin_targets)
 # weft_add_test_program(NAME SOURCES ... [LIBRARIES ...]): builds test-NAME and registers nothing.
 # Its sources see the top of the build tree as TEST_BUILD_DIR.
 function(weft_add_test_program name)
-  if(NOT TARGET weft)
-    return()
-  endif()
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(test-${name} ${arg_SOURCES})
   target_link_libraries(test-${name} PRIVATE test_harness Threads::Threads m ${arg_LIBRARIES})
@@ -31,9 +28,6 @@ endfunction()
 # weft_register_cases(PREFIX PROGRAM NAME [SETTINGS NAME=VALUE ...] [CASES PATTERN ...]): makes the
 # cases of test-NAME the tests PREFIX.CASE, labelled NAME.
 function(weft_register_cases prefix)
-  if(NOT TARGET weft)
-    return()
-  endif()
   cmake_parse_arguments(arg "" "PROGRAM" "SETTINGS;CASES" ${ARGN})
   list(TRANSFORM arg_SETTINGS PREPEND --set=)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cases.cmake)
@@ -50,9 +44,6 @@ endfunction()
 
 # weft_add_job_test(NAME SOURCES ... [LIBRARIES ...]): a TEST_MAIN program, run as NAME.CASE.
 function(weft_add_job_test name)
-  if(NOT TARGET weft)
-    return()
-  endif()
   weft_add_test_program(${name} ${ARGN})
   weft_register_cases(${name} PROGRAM ${name})
 endfunction()
@@ -60,9 +51,6 @@ endfunction()
 # weft_add_conformance_test(NAME SOURCES ... [LIBRARIES ...]): a TEST_CONFORMANCE_MAIN program, run
 # as NAME.NET.CASE for every net plugin that is built.
 function(weft_add_conformance_test name)
-  if(NOT TARGET weft)
-    return()
-  endif()
   weft_add_test_program(${name} ${ARGN})
   foreach(target ${weft_plugin_targets})
     if(target MATCHES "^weft-net-(.+)")
