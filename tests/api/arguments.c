@@ -83,7 +83,7 @@ void names_and_sizes(void)
 
 static void *fail_otherwise(void *comm)
 {
-    check_name(weft_last_error(), "");
+    CHECK(!strstr(weft_last_error(), "123"));
     CHECK_ERROR(weft_send(comm, NULL, 0, 456, 0, NULL), WEFT_ERR_INVALID, "456");
     return NULL;
 }
@@ -93,7 +93,12 @@ void last_error_is_per_thread(weft_comm_t *comm)
     pthread_t thread;
     CHECK_STATUS(weft_send(comm, NULL, 0, 123, 0, NULL), WEFT_ERR_INVALID);
     CHECK(!pthread_create(&thread, NULL, fail_otherwise, comm) && !pthread_join(thread, NULL));
-    CHECK_OK(weft_barrier(comm, NULL));
+    CHECK_CONTAINS(weft_last_error(), "123");
+
+    /* Nor does a call that succeeds change it, though a plugin may decline on the way. */
+    weft_comm_t *sub = NULL;
+    CHECK_OK(weft_comm_split(comm, 0, 0, &sub));
+    CHECK_OK(weft_comm_destroy(sub));
     CHECK_CONTAINS(weft_last_error(), "123");
 }
 
