@@ -48,6 +48,7 @@ void check_diagnosis(const char *file, int line, weft_status_t got, weft_status_
 void check_within(const char *file, int line, double start, double bound)
 {
     double taken = test_now() - start;
+    bound *= test_time_scale();
     if (taken > bound)
         test_fail(file, line, "it took %.2f s, and the bound is %.2f s", taken, bound);
 }

@@ -49,13 +49,25 @@ function(weft_add_job_test name)
 endfunction()
 
 # weft_add_conformance_test(NAME SOURCES ... [LIBRARIES ...]): a TEST_CONFORMANCE_MAIN program, run
-# as NAME.NET.CASE for every net plugin that is built.
+# as NAME.NET.CASE for the plugins that need nothing of the machine. Another plugin's folder picks
+# its own cases, with weft_register_cases or weft_add_guest_test.
 function(weft_add_conformance_test name)
   weft_add_test_program(${name} ${ARGN})
-  foreach(target ${weft_plugin_targets})
-    if(target MATCHES "^weft-net-(.+)")
-      weft_register_cases(${name}.${CMAKE_MATCH_1} PROGRAM ${name}
-                          SETTINGS WEFT_NET=${CMAKE_MATCH_1})
-    endif()
+  foreach(net shm socket)
+    weft_register_cases(${name}.${net} PROGRAM ${name} SETTINGS WEFT_NET=${net})
   endforeach()
+endfunction()
+
+# weft_add_guest_test(NAME [SANITIZED] [ENVIRONMENT NAME=VALUE ...] COMMAND ...): the test
+# guest.NAME, which runs the command in one boot of the Soft-RoCE guest. Builds with a sanitizer
+# have it only if it says SANITIZED, and then only with AddressSanitizer.
+function(weft_add_guest_test name)
+  cmake_parse_arguments(arg "SANITIZED" "" "ENVIRONMENT;COMMAND" ${ARGN})
+  if(WEFT_SANITIZE AND NOT (arg_SANITIZED AND WEFT_SANITIZE MATCHES address))
+    return()
+  endif()
+  add_test(NAME guest.${name}
+           COMMAND ${PROJECT_SOURCE_DIR}/scripts/soft-roce env ${arg_ENVIRONMENT} ${arg_COMMAND})
+  set_tests_properties(guest.${name} PROPERTIES LABELS guest RUN_SERIAL TRUE SKIP_RETURN_CODE 77
+                       TIMEOUT 1200)
 endfunction()

@@ -177,6 +177,8 @@ void test_check_filled(const char *file, int line, const void *buffer, size_t by
 /* Monotonic seconds, the same in all processes. */
 double test_now(void);
 void test_sleep(double seconds);
+/* TEST_TIME_SCALE, or 1: how much longer time limits and bounds are on an emulated machine. */
+double test_time_scale(void);
 /* This process's resident bytes, now and at their highest. */
 size_t test_resident_bytes(void);
 size_t test_peak_resident_bytes(void);

@@ -71,9 +71,17 @@ static void clean_environment(bool conformance)
     }
 }
 
+double test_time_scale(void)
+{
+    const char *text = getenv("TEST_TIME_SCALE");
+    double scale = text ? strtod(text, NULL) : 1;
+    return scale > 1 ? scale : 1;
+}
+
 static double time_limit(const test_case_t *test)
 {
     double seconds = test->time_limit > 0 ? test->time_limit : DEFAULT_TIME_LIMIT;
+    seconds *= test_time_scale();
     return TEST_SANITIZED ? seconds * SANITIZER_SLOWDOWN : seconds;
 }
 
