@@ -140,9 +140,20 @@ weft_status_t setting_refuse(const setting_t *setting, const char *wanted)
                      setting->source == SOURCE_CONFIG ? " in the config" : "", wanted);
 }
 
+/* A value that was copied from a web page may have a no-break space before its unit. */
+static void mend_spaces(char *text)
+{
+    for (char *at; (at = strstr(text, "\xc2\xa0"));) {
+        *at = ' ';
+        memmove(at + 1, at + 2, strlen(at + 2) + 1);
+    }
+}
+
 static weft_status_t parse(setting_t *setting)
 {
     char wanted[VALUE_WANTED_BYTES];
+    if (setting->row.type != WEFT_SETTING_TEXT)
+        mend_spaces(setting->text);
     if (value_parse(&setting->row, setting->text, &setting->value))
         return WEFT_OK;
     value_parse(&setting->row, setting->row.default_value, &setting->value);

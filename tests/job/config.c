@@ -33,7 +33,8 @@ TEST(is_one_rank_on_loopback_by_default)
 
 TEST(sees_through_spaces_quotes_and_line_ends)
 {
-    static const char *const texts[] = {"90", " 90\t", "90\r\n", "\"90\"\r", "' 1.5 min '"};
+    static const char *const texts[] = {"90",       " 90\t",       "90\r\n",
+                                        "\"90\"\r", "' 1.5 min '", "1.5\xc2\xa0min"};
     for (size_t i = 0; i < COUNT(texts); i++) {
         setenv("WEFT_TIMEOUT", texts[i], 1);
         assert_true(OPEN("")->setting[SETTING_TIMEOUT]->seconds == 90);

@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
 AWKWARD = 'a"b\\c\n\x01\u00e9\u20ac\U0001f9f5' + "\ufffd" * 11 + "z"
@@ -27,7 +28,7 @@ def load_trace():
     for lane in lanes.values():
         assert len({event["pid"] for event in lane}) == 1
         lane.sort(key=lambda event: (event["ts"], event["dur"]))
-        for earlier, later in zip(lane, lane[1:], strict=False):
+        for earlier, later in pairwise(lane):
             assert earlier["ts"] + earlier["dur"] <= later["ts"], (earlier, later)
     ends = [(e["pid"], e["id2"]["local"]) for e in events if e["ph"] == "e"]
     assert ends == [(e["pid"], e["id2"]["local"]) for e in events if e["ph"] == "b"]
