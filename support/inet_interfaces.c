@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <linux/if.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,8 +95,10 @@ static uint8_t prefix_bits(const struct sockaddr *netmask, int version)
 
 static bool usable_address(const struct ifaddrs *entry, inet_address_t *address)
 {
-    if (!(entry->ifa_flags & IFF_UP) || !(entry->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) ||
-        !entry->ifa_addr || !inet_from_sockaddr(entry->ifa_addr, address))
+    /* IFF_RUNNING can follow the carrier by a second. */
+    if (!(entry->ifa_flags & IFF_UP) ||
+        !(entry->ifa_flags & (IFF_RUNNING | IFF_LOWER_UP | IFF_LOOPBACK)) || !entry->ifa_addr ||
+        !inet_from_sockaddr(entry->ifa_addr, address))
         return false;
     if (entry->ifa_netmask)
         address->prefix = prefix_bits(entry->ifa_netmask, address->version);

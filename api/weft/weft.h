@@ -285,14 +285,15 @@ WEFT_API weft_status_t weft_mesh_destroy(weft_mesh_t *mesh);
 
 #define WEFT_HISTORY_LENGTH 256
 
-/* Its strings last as long as the process. */
+/* Its strings last as long as the process. Of the v-forms, allgatherv and reduce_scatterv count
+ * their largest block, and the others 0. */
 typedef struct weft_record {
     size_t size;
     const char *operation; /* "allreduce", "send", ... */
     const char *plugin;    /* for a collective that has started, else "" */
     const char *algorithm; /* likewise */
     uint64_t sequence;     /* counts this communicator's collectives from 1; 0 for a message */
-    uint64_t count;        /* elements, or a message's bytes; 0 where it differs by rank */
+    uint64_t count;        /* a message's bytes, or elements; see below */
     double age;            /* seconds since the call, to within 10 ms */
     weft_status_t status;  /* WEFT_PENDING while it runs */
     weft_type_t type;

@@ -19,17 +19,32 @@ static void mark_cut(char text[ERROR_BYTES])
     memcpy(text + end, "...", sizeof("..."));
 }
 
-weft_status_t error_set_list(weft_status_t status, const char *format, va_list arguments)
+/* Any call that makes a descriptor can meet this limit, so its remedy is added here. */
+static void add_descriptor_remedy(char text[ERROR_BYTES])
+{
+    size_t length = strlen(text);
+    if (strstr(text, strerror(EMFILE)) && !strstr(text, "ulimit -n"))
+        snprintf(text + length, ERROR_BYTES - length,
+                 "; raise the limit on descriptors (ulimit -n)");
+}
+
+static void record_reason(const char *format, va_list arguments)
 {
     int saved_errno = errno;
     char text[ERROR_BYTES] = ""; /* apart from `reason`, which may be an argument */
     if (vsnprintf(text, sizeof(text), format, arguments) >= ERROR_BYTES)
         mark_cut(text);
+    add_descriptor_remedy(text);
     memcpy(reason, text, sizeof(reason));
-    size_t length = strlen(text);
-    bool ended = length == 0 || strchr(".?!", text[length - 1]);
-    snprintf(sentence, sizeof(sentence), "%s%s", text, ended ? "" : ".");
     errno = saved_errno;
+}
+
+weft_status_t error_set_list(weft_status_t status, const char *format, va_list arguments)
+{
+    record_reason(format, arguments);
+    size_t length = strlen(reason);
+    bool ended = length == 0 || strchr(".?!", reason[length - 1]);
+    snprintf(sentence, sizeof(sentence), "%s%s", reason, ended ? "" : ".");
     return status;
 }
 
@@ -38,6 +53,15 @@ weft_status_t error_set(weft_status_t status, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     error_set_list(status, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+weft_status_t error_note(weft_status_t status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record_reason(format, arguments);
     va_end(arguments);
     return status;
 }

@@ -73,9 +73,8 @@ static weft_status_t allocate(context_t *context, size_t bytes, void **ptr)
     sysinfo(&machine);
     size_t available = (machine.totalram + machine.totalswap) * machine.mem_unit;
     if (bytes > available)
-        return error_set(WEFT_ERR_NO_MEMORY,
-                         "mem_alloc was asked for %zu bytes, and this host has %zu", bytes,
-                         available);
+        return error_note(WEFT_ERR_NO_MEMORY, "was asked for %zu bytes, and this host has %zu",
+                          bytes, available);
     block_t *block = malloc(sizeof(*block));
     if (!block)
         return region_report(ENOMEM, bytes);
@@ -107,10 +106,10 @@ weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t 
     status = options_read(comm->context, "mem_alloc", opts, &options);
     if (status == WEFT_OK && options.request)
         status = error_set(WEFT_ERR_INVALID, "mem_alloc never waits, and takes no request");
-    else if (status == WEFT_OK && bytes)
-        status = allocate(comm->context, bytes, ptr);
-    else if (status == WEFT_OK)
+    else if (status == WEFT_OK && !bytes)
         *ptr = NULL;
+    else if (status == WEFT_OK && (status = allocate(comm->context, bytes, ptr)) != WEFT_OK)
+        error_set(status, "mem_alloc %s", error_text());
     return comm_exit(comm, status);
 }
 

@@ -105,6 +105,16 @@ static bool is_needed(const peer_t *peer)
            (!peer->departed && !list_empty(&peer->comm->posted_any));
 }
 
+/* A message whose send has ended may rest in the plugin until its receive is posted. */
+static bool holds_tickets(const peer_t *peer)
+{
+    for (lane_t lane = 0; lane < LANE_COUNT; lane++)
+        LIST_EACH (node, &peer->early[lane])
+            if (LIST_OWNER(node, early_t, in_peer)->announced)
+                return true;
+    return false;
+}
+
 static bool has_drained(peer_t *peer, double elapsed)
 {
     uint64_t activity = peer->stats.messages_received;
@@ -123,8 +133,10 @@ void departure_check_peers(weft_comm_t *comm, double elapsed)
         if ((!peer->departed && !peer->trouble) || !has_drained(peer, elapsed))
             continue;
         drained++;
-        endpoint_close(peer);
-        if (is_needed(peer))
+        bool needed = is_needed(peer);
+        if (needed || !holds_tickets(peer))
+            endpoint_close(peer);
+        if (needed)
             verdict_raise(comm, peer->departed ? WEFT_ERR_PEER : peer->trouble, "%s %s",
                           rank_label(comm, peer->rank).text, peer->reason);
     }

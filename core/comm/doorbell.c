@@ -24,8 +24,7 @@ weft_status_t doorbell_open(context_t *context)
     socklen_t length = doorbell_address(context, context->job.view.rank, &address);
     context->doorbell = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (context->doorbell < 0 || bind(context->doorbell, (struct sockaddr *)&address, length))
-        return error_set(WEFT_ERR_SYSTEM, "init could not open a local socket: %m; check the limit "
-                                          "on open files (ulimit -n)");
+        return error_set(WEFT_ERR_SYSTEM, "init could not open a local socket: %m");
     return WEFT_OK;
 }
 

@@ -86,7 +86,7 @@ static weft_status_t offer(peer_t *peer, int index)
     peer->has_endpoint = true;
     context->endpoints[index]++;
     if (bytes > sizeof(handle))
-        return error_set(WEFT_ERR_PLUGIN, "its handle of %zu bytes is too long", bytes);
+        return error_note(WEFT_ERR_PLUGIN, "its handle of %zu bytes is too long", bytes);
 
     notice_t notice;
     notice_begin(&notice, NOTICE_OFFER, peer->comm->id);

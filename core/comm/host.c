@@ -5,7 +5,7 @@
 const weft_host_t core_host = {
     .size = sizeof(weft_host_t),
     .log = job_log,
-    .fail = error_set,
+    .fail = error_note,
     .setting = job_find_setting,
     .wake = doorbell_ring,
     .segment_create = segment_create,

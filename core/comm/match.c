@@ -235,11 +235,12 @@ static early_t *find_early(const weft_comm_t *comm, const peer_t *peer, uint64_t
 static void redeem(transfer_t *transfer, uint64_t ticket)
 {
     peer_t *peer = transfer->peer;
-    if (UNLIKELY(!peer->has_endpoint || peer->trouble))
+    peer->idle = 0;
+    if (UNLIKELY(!peer->has_endpoint || (peer->trouble && peer->trouble != WEFT_ERR_PEER)))
         peer->in_flight++;
     else if (UNLIKELY(!peer->plugin->net.fetch))
         transfer_started(transfer,
-                         error_set(WEFT_ERR_PLUGIN, "it announces, but has no fetch slot"));
+                         error_note(WEFT_ERR_PLUGIN, "it announces, but has no fetch slot"));
     else
         transfer_started(transfer, peer->plugin->net.fetch(peer->endpoint, ticket, &transfer->op));
 }

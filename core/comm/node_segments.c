@@ -82,8 +82,8 @@ weft_status_t node_segment(const weft_group_t *group, const char *key, size_t by
 {
     weft_comm_t *comm = comm_of(group);
     if (!*key || strlen(key) >= KEY_BYTES)
-        return error_set(WEFT_ERR_PLUGIN, "a node segment's key must have 1 to %d bytes",
-                         KEY_BYTES - 1);
+        return error_note(WEFT_ERR_PLUGIN, "a node segment's key must have 1 to %d bytes",
+                          KEY_BYTES - 1);
     int count;
     node_segment_t *segment = find(comm, key);
     if (!segment && local_index(group, &count) == 0) {
@@ -99,12 +99,12 @@ weft_status_t node_segment(const weft_group_t *group, const char *key, size_t by
         return region_report(segment->error, bytes);
     /* The rank that failed gives the warning. */
     if (!segment || !segment->region.base)
-        return error_set(WEFT_ERR_UNSUPPORTED, "another rank of this host could not share memory");
+        return error_note(WEFT_ERR_UNSUPPORTED, "another rank of this host could not share memory");
     if (segment->region.bytes != bytes)
-        return error_set(WEFT_ERR_MISMATCH,
-                         "the ranks of this host asked for segments of %zu and of "
-                         "%zu bytes",
-                         segment->region.bytes, bytes);
+        return error_note(WEFT_ERR_MISMATCH,
+                          "the ranks of this host asked for segments of %zu and of "
+                          "%zu bytes",
+                          segment->region.bytes, bytes);
     *base = segment->region.base;
     return WEFT_OK;
 }

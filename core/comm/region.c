@@ -65,11 +65,10 @@ void region_release(region_t *region)
 
 weft_status_t region_report(int error, size_t bytes)
 {
-    const char *remedy = error == EMFILE   ? "; raise the limit on open files (ulimit -n)"
-                         : error == EFBIG  ? "; raise the limit on file size (ulimit -f)"
+    const char *remedy = error == EFBIG    ? "; raise the limit on file size (ulimit -f)"
                          : error == ENOMEM ? "; raise the limit on address space (ulimit -v)"
                                            : "";
     errno = error;
-    return error_set(error == ENOMEM ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
-                     "could not share %zu bytes of memory: %m%s", bytes, remedy);
+    return error_note(error == ENOMEM ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
+                      "could not share %zu bytes of memory: %m%s", bytes, remedy);
 }

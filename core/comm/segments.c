@@ -102,7 +102,7 @@ void on_segment(arrival_t *arrival)
 static weft_status_t mapping_ask(context_t *context, int peer, uint64_t id, size_t bytes)
 {
     if (peer == context->job.view.rank || !context_shares_host(context, peer))
-        return error_set(WEFT_ERR_PLUGIN, "job rank %d is not another rank of this host", peer);
+        return error_note(WEFT_ERR_PLUGIN, "job rank %d is not another rank of this host", peer);
     mapping_t *mapping = malloc(sizeof(*mapping));
     if (!mapping)
         return region_report(ENOMEM, bytes);
@@ -136,7 +136,7 @@ static weft_status_t mapping_claim(context_t *context, int peer, uint64_t id, si
     mapping_free(context, mapping);
     if (error && error != ENOENT)
         return region_report(error, bytes);
-    return error_set(WEFT_ERR_PEER, "job rank %d no longer has the memory that it offered", peer);
+    return error_note(WEFT_ERR_PEER, "job rank %d no longer has the memory that it offered", peer);
 }
 
 weft_status_t segment_attach(const weft_job_t *job, int peer, uint64_t id, size_t bytes,
@@ -149,9 +149,9 @@ weft_status_t segment_attach(const weft_job_t *job, int peer, uint64_t id, size_
     size_t found = mapping->region.bytes;
     if (found != bytes) {
         mapping_free(context_of(job), mapping);
-        return error_set(WEFT_ERR_MISMATCH,
-                         "job rank %d offered a segment of %zu bytes where %zu were expected", peer,
-                         found, bytes);
+        return error_note(WEFT_ERR_MISMATCH,
+                          "job rank %d offered a segment of %zu bytes where %zu were expected",
+                          peer, found, bytes);
     }
     *base = mapping->region.base;
     return WEFT_OK;
@@ -165,8 +165,8 @@ weft_status_t shared_map(const weft_job_t *job, int peer, weft_shared_ref_t ref,
     if (!mapping)
         return status;
     if (ref.offset > mapping->region.bytes || bytes > mapping->region.bytes - ref.offset)
-        return error_set(WEFT_ERR_PLUGIN, "job rank %d named a range outside its shared memory",
-                         peer);
+        return error_note(WEFT_ERR_PLUGIN, "job rank %d named a range outside its shared memory",
+                          peer);
     *address = mapping->region.base + ref.offset;
     return WEFT_OK;
 }

@@ -97,8 +97,7 @@ static weft_status_t search_folder(job_t *job, span_t span, bool asked_for)
     int count = scandir(folder, &files, NULL, by_name);
     if (count < 0) {
         if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
-            return error_set(WEFT_ERR_SYSTEM, "the plugins in %s cannot be listed: %m%s", folder,
-                             errno == EMFILE ? "; raise the limit on descriptors (ulimit -n)" : "");
+            return error_set(WEFT_ERR_SYSTEM, "the plugins in %s cannot be listed: %m", folder);
         if (asked_for || errno != ENOENT)
             job_log(&job->view, WEFT_LOG_WARN, "the folder %s%s cannot be read: %m", folder,
                     asked_for ? " in WEFT_PLUGIN_PATH" : "");

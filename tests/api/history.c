@@ -14,7 +14,10 @@ static void check_collective_record(weft_comm_t *comm, weft_collective_t collect
     CHECK_EQUAL(record.sequence, collective + 1);
     CHECK_EQUAL(record.status, WEFT_OK);
     CHECK_EQUAL(record.peer, shape->send.root_only || shape->recv.root_only ? 1 : -1);
-    CHECK_EQUAL(record.count, shape->varied || collective == WEFT_COLL_BARRIER ? 0 : 40);
+    if (collective == WEFT_COLL_ALLGATHERV || collective == WEFT_COLL_REDUCE_SCATTERV)
+        CHECK(record.count > 0 && record.count <= 40);
+    else
+        CHECK_EQUAL(record.count, shape->varied || collective == WEFT_COLL_BARRIER ? 0 : 40);
     CHECK(record.type == WEFT_INT16 || collective == WEFT_COLL_BARRIER);
     CHECK(record.op == WEFT_BXOR || !shape->reduces);
 }

@@ -20,6 +20,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(flood_of_small_is_bounded, 2, .flags = TEST_HEAVY),
     TEST_ON_RANKS(flood_of_large_is_bounded, 2, .flags = TEST_HEAVY),
     TEST_SUPERVISED(destroy_delivers_what_was_sent),
+    TEST_SUPERVISED(ended_sends_outlive_their_sender),
     TEST_SUPERVISED(destroy_finishes_pending_sends),
 
     TEST_SUPERVISED(random_collectives),

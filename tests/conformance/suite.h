@@ -70,6 +70,7 @@ void flood_from_many_ranks(weft_comm_t *comm);
 void flood_of_small_is_bounded(weft_comm_t *comm);
 void flood_of_large_is_bounded(weft_comm_t *comm);
 void destroy_delivers_what_was_sent(void);
+void ended_sends_outlive_their_sender(void);
 void destroy_finishes_pending_sends(void);
 
 /* concurrency.c */

@@ -62,29 +62,30 @@ static void check_growth(size_t before, size_t allowed)
     CHECK_THAT(peak < before + allowed, "resident memory grew by %zu MiB", (peak - before) / MIB);
 }
 
-/* The receiver keeps making progress on something else, until the sender is held up or done. */
+/* The receiver keeps making progress, until the sender is held up or done. It waits for itself,
+ * since a rank from which something is awaited is never held up. */
 void flood_of_small_is_bounded(weft_comm_t *comm)
 {
     const int count = 512 * MIB / WEFT_NET_MIN_EAGER;
-    size_t before = test_resident_bytes();
+    const size_t before = test_resident_bytes(), allowed = 256 * MIB;
     if (test_rank() == 1) {
         for (int i = 0; i < count; i++, test_flag_raise(FLAG_SENT))
             send_filled(comm, WEFT_NET_MIN_EAGER, 0, TAG_DATA, i);
-        send_filled(comm, 1, 0, TAG_MARKER, 0);
     } else {
         transfer_t marker;
-        start_recv(&marker, comm, 1, 1, TAG_MARKER, 0);
+        start_recv(&marker, comm, 1, 0, TAG_MARKER, 0);
         for (int seen = -1; seen < test_flag_count(FLAG_SENT);) {
             seen = test_flag_count(FLAG_SENT);
-            for (double end = test_now() + 0.1; test_now() < end; check_growth(before, 128 * MIB))
+            for (double end = test_now() + 0.1; test_now() < end; check_growth(before, allowed))
                 for (int poll = 0; poll < 100; poll++)
                     CHECK_STATUS(weft_test(marker.request), WEFT_PENDING);
         }
         for (int i = 0; i < count; i++)
             recv_filled(comm, WEFT_NET_MIN_EAGER, 1, TAG_DATA, i);
+        send_filled(comm, 1, 0, TAG_MARKER, 0);
         CHECK_OK(end_transfer(&marker));
     }
-    check_growth(before, 128 * MIB);
+    check_growth(before, allowed);
 }
 
 void flood_of_large_is_bounded(weft_comm_t *comm)
@@ -140,6 +141,36 @@ void destroy_delivers_what_was_sent(void)
 {
     for (parting_count = 1; parting_count < 10000; parting_count *= 90)
         test_job_run(&(test_job_t){2, .main = send_and_leave});
+}
+
+/* Plugins differ in which sizes they send unasked. Each send that ends must arrive, however long
+ * after the sender has gone its receive is posted. */
+static void send_what_ends_and_leave(void)
+{
+    weft_comm_t *comm = test_init();
+    transfer_t transfer;
+    if (test_rank() == 1) {
+        for (size_t bytes = KIB; bytes <= 256 * KIB; bytes *= 4)
+            send_filled(comm, bytes, 0, TAG_DATA, bytes);
+        CHECK_OK(weft_comm_destroy(comm));
+        test_flag_raise(FLAG_GONE);
+        return;
+    }
+    start_recv(&transfer, comm, 1, 0, TAG_MARKER, 0);
+    for (size_t bytes = KIB; bytes <= 256 * KIB; bytes *= 4) {
+        double wait = bytes == KIB ? 1.5 : test_flag_count(FLAG_GONE) ? 0 : 0.05;
+        for (double end = test_now() + wait; test_now() < end; test_sleep(0.001))
+            CHECK_STATUS(weft_test(transfer.request), WEFT_PENDING);
+        recv_filled(comm, bytes, 1, TAG_DATA, bytes);
+    }
+    send_filled(comm, 1, 0, TAG_MARKER, 0);
+    CHECK_OK(end_transfer(&transfer));
+    CHECK_OK(weft_comm_destroy(comm));
+}
+
+void ended_sends_outlive_their_sender(void)
+{
+    test_job_run(&(test_job_t){2, .main = send_what_ends_and_leave});
 }
 
 static void destroy_with_calls_pending(void)

@@ -3,4 +3,4 @@
 #include "job/job.h"
 
 const weft_host_t core_host = {
-    .size = sizeof(core_host), .log = job_log, .fail = error_set, .setting = job_find_setting};
+    .size = sizeof(core_host), .log = job_log, .fail = error_note, .setting = job_find_setting};

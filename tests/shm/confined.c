@@ -238,6 +238,7 @@ static void pass_without_segments(weft_comm_t *comm)
 {
     int value = test_rank();
     deny_system_call(SCMP_SYS(memfd_create), SCMP_ACT_ERRNO(EPERM));
+    test_barrier();
     CHECK_OK(weft_send(comm, &value, sizeof(value), !test_rank(), 0, NULL));
     CHECK_OK(weft_recv(comm, &value, sizeof(value), !test_rank(), 0, NULL, NULL));
     CHECK_EQUAL(value, !test_rank());

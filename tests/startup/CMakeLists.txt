@@ -1,6 +1,3 @@
-if(NOT TARGET weft)
-  return()
-endif()
 weft_add_library(test_startup SOURCES startup.c LIBRARIES test_harness)
 weft_add_job_test(meeting SOURCES meeting.c LIBRARIES test_startup)
 weft_add_job_test(admission SOURCES admission.c LIBRARIES test_startup test_control_rig)

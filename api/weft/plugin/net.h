@@ -98,7 +98,8 @@ typedef struct weft_net_vtable {
     weft_status_t (*send)(void *endpoint, weft_net_op_t *op);
     /* Required if the plugin announces. Redeems a ticket, once, in any order: brings the first
      * op->length bytes of the payload, which may be fewer than announced or none, and drops the
-     * rest. Either way the sender's operation completes. Returns as `send` does. */
+     * rest. Either way the sender's operation completes. Returns as `send` does. It may come after
+     * `broken`, and must then still end if the sender's operation had completed. */
     weft_status_t (*fetch)(void *endpoint, uint64_t ticket, weft_net_op_t *op);
     /* Optional. WEFT_PENDING until all that completed operations owe the peer (payloads and
      * acknowledgements) would reach it even if this process ended now. Polled before an orderly
