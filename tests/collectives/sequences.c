@@ -11,12 +11,6 @@
 
 static bool reproducible;
 
-static uint64_t number_from(const char *variable, uint64_t otherwise)
-{
-    const char *text = getenv(variable);
-    return text ? strtoull(text, NULL, 0) : otherwise;
-}
-
 /* Calls are started in batches and waited for in an order that differs by rank. */
 static void run_batch(weft_comm_t *comm, uint64_t *state, size_t max_bytes)
 {
@@ -43,14 +37,14 @@ static uint64_t job_seed;
 
 static void random_sequence(weft_comm_t *comm)
 {
-    uint64_t state = job_seed, batches = number_from("TEST_BATCHES", TEST_SANITIZED ? 16 : 48);
+    uint64_t state = job_seed, batches = test_number("TEST_BATCHES", TEST_SANITIZED ? 16 : 48);
     for (uint64_t batch = 0; batch < batches; batch++)
         run_batch(comm, &state, batch % 8 == 7 ? 4 * MIB / (size_t)test_ranks() : MIB / 32);
 }
 
 static void run_sequences(const char *layouts, const char *settings)
 {
-    job_seed = number_from("TEST_SEED", 1);
+    job_seed = test_number("TEST_SEED", 1);
     for (const char *at = settings; *at; at++)
         job_seed = reference_hash(job_seed, (uint64_t)*at, 0);
     char *copy = strdup(layouts), *rest = NULL;

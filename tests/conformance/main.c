@@ -52,6 +52,25 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(death_spares_other_communicators),
     TEST_SUPERVISED(orderly_exit_fails_only_its_calls),
 
+    TEST_SUPERVISED(two_die_before_the_shrink),
+    TEST_SUPERVISED(another_dies_during_the_shrink),
+    TEST_SUPERVISED(late_rank_is_left_out, .flags = TEST_SERIAL),
+    TEST_ON_RANKS(abort_ends_a_shrink, 2),
+    TEST_SUPERVISED(survivors_init_again),
+
+    TEST_SUPERVISED(each_operation_is_refused),
+    TEST_SUPERVISED(each_completion_fails),
+    TEST_SUPERVISED(each_completion_is_late),
+
+    TEST_SUPERVISED(forks_disturb_nothing),
+    TEST_SUPERVISED(child_does_not_hide_a_death, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(programs_inherit_no_descriptor),
+    TEST_SUPERVISED(signals_interrupt_nothing),
+    TEST_SUPERVISED(signals_stay_the_programs),
+    TEST_SUPERVISED(threads_come_and_go),
+    TEST_SUPERVISED(descriptors_above_1023),
+    TEST_SUPERVISED(exit_loses_nothing),
+
     TEST_ON_RANKS(idle_ranks_sleep, 4, .job.settings = "2:WEFT_PROGRESS_THREAD=1",
                   .flags = TEST_SERIAL),
     TEST_ON_RANKS(sleepers_wake_promptly, 2, .flags = TEST_SERIAL),

@@ -107,6 +107,28 @@ void death_before_a_call(void);
 void death_spares_other_communicators(void);
 void orderly_exit_fails_only_its_calls(void);
 
+/* recovery.c */
+void two_die_before_the_shrink(void);
+void another_dies_during_the_shrink(void);
+void late_rank_is_left_out(void);
+void abort_ends_a_shrink(weft_comm_t *comm);
+void survivors_init_again(void);
+
+/* completions.c */
+void each_operation_is_refused(void);
+void each_completion_fails(void);
+void each_completion_is_late(void);
+
+/* host_program.c */
+void forks_disturb_nothing(void);
+void child_does_not_hide_a_death(void);
+void programs_inherit_no_descriptor(void);
+void signals_interrupt_nothing(void);
+void signals_stay_the_programs(void);
+void threads_come_and_go(void);
+void descriptors_above_1023(void);
+void exit_loses_nothing(void);
+
 /* resources.c */
 void idle_ranks_sleep(weft_comm_t *comm);
 void sleepers_wake_promptly(weft_comm_t *comm);

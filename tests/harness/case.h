@@ -25,8 +25,6 @@ typedef struct case_state {
 
 extern case_state_t *case_state;
 
-/* One step of a wait. In the supervisor it also ends the case if a rank has ended badly. */
-void case_pause(void);
 /* Ends this process. The supervisor first prints what the ranks wrote, if `print` is set. */
 _Noreturn void case_exit(bool print);
 void jobs_print_stderr(void);

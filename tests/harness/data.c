@@ -6,6 +6,12 @@
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15U
 
+uint64_t test_number(const char *variable, uint64_t otherwise)
+{
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 0) : otherwise;
+}
+
 /* SplitMix64. */
 uint64_t test_random(uint64_t *state)
 {

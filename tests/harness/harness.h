@@ -128,6 +128,8 @@ void test_barrier(void);
 void test_flag_raise(int flag);
 int test_flag_count(int flag);
 void test_flag_wait(int flag, int at_least);
+/* One step of a wait. In the supervisor it also ends the case if a rank has ended badly. */
+void test_pause(void);
 /* Zeroed memory that ranks started afterwards share with the supervisor. */
 void *test_shared(size_t bytes);
 /* An empty folder, removed with its contents when the case ends. */
@@ -161,6 +163,8 @@ void test_check_contains(const char *file, int line, const char *text, const cha
 
 /* ---- Data ---- */
 
+/* The number in an environment variable, such as TEST_SEED. */
+uint64_t test_number(const char *variable, uint64_t otherwise);
 /* The next number of the sequence that `*state` seeds. */
 uint64_t test_random(uint64_t *state);
 /* malloc that must succeed. */

@@ -272,7 +272,7 @@ static void end_if_judged(void)
     case_exit(case_state->verdict == VERDICT_FAILED);
 }
 
-void case_pause(void)
+void test_pause(void)
 {
     test_sleep(0.001);
     if (own_rank >= 0)
@@ -289,7 +289,7 @@ void test_job_wait(test_run_t *run)
     if (run->waited)
         return;
     while (reap(run))
-        case_pause();
+        test_pause();
     end_if_judged();
     for (int rank = 0; rank < run->job.ranks; rank++) {
         descriptors_close(run->ranks[rank].stderr_fd);
@@ -330,7 +330,7 @@ void jobs_print_stderr(void)
 pid_t test_pid(int rank)
 {
     while (!rank_of(current, rank)->pid)
-        case_pause();
+        test_pause();
     return current->ranks[rank].pid;
 }
 
@@ -354,5 +354,5 @@ void test_barrier(void)
     int ranks = current->job.ranks;
     int goal = (atomic_fetch_add(&current->barrier_arrivals, 1) / ranks + 1) * ranks;
     while (current->barrier_arrivals < goal)
-        case_pause();
+        test_pause();
 }

@@ -63,7 +63,7 @@ int test_flag_count(int flag)
 void test_flag_wait(int flag, int at_least)
 {
     while (test_flag_count(flag) < at_least)
-        case_pause();
+        test_pause();
 }
 
 /* The number after the first `label` at the start of a line, or `otherwise`. */

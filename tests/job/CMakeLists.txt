@@ -27,7 +27,5 @@ endforeach()
 
 weft_add_job_test(job SOURCES ranks.c LIBRARIES test_samples)
 weft_add_job_test(job-manual SOURCES manual.c)
-if(TARGET test-job-manual)
-  target_compile_definitions(test-job-manual PRIVATE
-                             SETTINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/settings.md")
-endif()
+target_compile_definitions(test-job-manual PRIVATE
+                           SETTINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/settings.md")
