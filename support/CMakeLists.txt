@@ -1,4 +1,5 @@
 weft_add_library(weft_inet SOURCES inet.c inet_interfaces.c inet_routes.c)
 
-add_library(weft_copy INTERFACE)
-target_include_directories(weft_copy INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+# copy.h and descriptors.h, which need no object code.
+add_library(weft_inline INTERFACE)
+target_include_directories(weft_inline INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

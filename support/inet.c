@@ -1,6 +1,8 @@
 /* Addresses and sockets. */
 #include "inet.h"
 
+#include "descriptors.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/in.h>
@@ -103,8 +105,8 @@ static int close_and_fail(int fd)
 /* Dialled sockets are reusable too, or what remains of one would keep a listener off its port. */
 static int open_socket(const inet_address_t *address)
 {
-    int fd = socket(address->version == 4 ? AF_INET : AF_INET6,
-                    SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = private_fd(socket(address->version == 4 ? AF_INET : AF_INET6,
+                               SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (fd >= 0 && set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) != 0)
         return close_and_fail(fd);
     return fd;

@@ -26,6 +26,14 @@ extern "C" {
 
 #define WEFT_API __attribute__((visibility("default")))
 
+/* A struct with its size set, whose address can be passed to a call. C++ wants the members in
+ * order. */
+#ifdef __cplusplus
+#define WEFT_SIZED(type, ...) static_cast<const type &>(type{.size = sizeof(type), __VA_ARGS__})
+#else
+#define WEFT_SIZED(type, ...) ((type){.size = sizeof(type), __VA_ARGS__})
+#endif
+
 #define WEFT_MAX_RANKS (1 << 20)
 #define WEFT_ANY_RANK (-1)
 #define WEFT_NO_COLOR (-1)
@@ -102,7 +110,7 @@ typedef struct weft_opts {
     uint32_t flags;       /* none are defined: must be 0 */
 } weft_opts_t;
 
-#define WEFT_OPTS(...) ((weft_opts_t){.size = sizeof(weft_opts_t), __VA_ARGS__})
+#define WEFT_OPTS(...) WEFT_SIZED(weft_opts_t, __VA_ARGS__)
 
 /* A framework's key-value store, used during weft_comm_init only and from the calling thread only.
  * Each init needs a key space of its own. Keys are short strings; values are at most 4 KiB. */
@@ -126,7 +134,7 @@ typedef struct weft_config {
         *settings; /* "WEFT_NAME=value" strings, then NULL; they beat the environment */
 } weft_config_t;
 
-#define WEFT_CONFIG(...) ((weft_config_t){.size = sizeof(weft_config_t), __VA_ARGS__})
+#define WEFT_CONFIG(...) WEFT_SIZED(weft_config_t, __VA_ARGS__)
 
 /* ---- Names and errors ---- */
 
@@ -150,16 +158,16 @@ WEFT_API weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t *
 WEFT_API weft_status_t weft_comm_split(weft_comm_t *comm, int color, int key, weft_comm_t **sub);
 /* Collective over the ranks that are still there, which all get the same members, in their old
  * order. Ends `comm` if it has not failed yet; it must still be destroyed. A rank that has not
- * called by the deadline is left out. If a member dies once the members are agreed, the result
- * fails like any communicator and can be shrunk in turn. Always blocks. */
+ * called by the deadline is left out. If a member dies or stalls once it has called, the result
+ * may fail like any communicator and can be shrunk in turn. Always blocks. */
 WEFT_API weft_status_t weft_comm_shrink(weft_comm_t *comm, const weft_opts_t *opts,
                                         weft_comm_t **survivors);
 /* Ends the communicator on every rank with WEFT_ERR_ABORTED, blocked calls included. Waits for no
  * peer and frees nothing. */
 WEFT_API weft_status_t weft_comm_abort(weft_comm_t *comm);
 /* Local. Finishes pending sends and collectives within their deadlines, cancels pending receives,
- * and frees the communicator whatever it returns. Requests stay valid until they are waited for.
- * NULL is ignored. */
+ * reports a mismatch that no call has yet, and frees the communicator whatever it returns. Requests
+ * stay valid until they are waited for. NULL is ignored. */
 WEFT_API weft_status_t weft_comm_destroy(weft_comm_t *comm);
 
 /* -1 and 0 for NULL, which is what a rank outside a group holds. */
@@ -360,8 +368,8 @@ typedef struct weft_inspector {
     void (*setting)(void *context, const weft_setting_report_t *report);
 } weft_inspector_t;
 
-/* Local. Loads and probes plugins as init would, and reports each plugin and setting. Where init
- * would fail, it reports what it has found and returns that failure. */
+/* Local. Loads and probes plugins as init would, and reports each plugin and setting. Where they
+ * would fail init, it reports what it has found and returns that failure. */
 WEFT_API weft_status_t weft_inspect(const weft_config_t *config, const weft_inspector_t *inspector);
 
 #ifdef __cplusplus

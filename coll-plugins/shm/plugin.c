@@ -100,6 +100,12 @@ static void cancel(void *coll)
     board_cancel(&((rounds_t *)coll)->board);
 }
 
+static void audit(void *coll)
+{
+    board_t *board = &((rounds_t *)coll)->board;
+    board_settle(board, board->round);
+}
+
 static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *found)
 {
     (void)host;
@@ -118,7 +124,8 @@ static const weft_coll_vtable_t vtable = {.size = sizeof vtable,
                                           .start = start,
                                           .progress = progress,
                                           .arm = arm,
-                                          .cancel = cancel};
+                                          .cancel = cancel,
+                                          .audit = audit};
 
 static const weft_plugin_t plugin = {.size = sizeof plugin,
                                      .abi_major = WEFT_ABI_MAJOR,

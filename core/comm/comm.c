@@ -180,7 +180,7 @@ weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t **created)
     context_lock(context);
     status = comm_create(context, context->roster->job_id, NULL, job->view.ranks, &comm);
     if (status == WEFT_OK) {
-        status = comm_form(comm, job->setting[SETTING_INIT_TIMEOUT]->seconds, "init");
+        status = comm_form(comm, NULL, job->setting[SETTING_INIT_TIMEOUT]->seconds, "init");
         if (status == WEFT_OK)
             *created = comm;
         else

@@ -41,7 +41,8 @@ struct weft_comm {
     weft_status_t status;
     verdict_t verdict;
     double verdict_due;
-    label_t failed_in; /* the call that was pending then, or "" */
+    bool verdict_reported; /* some call has returned it */
+    label_t failed_in;     /* the call that was pending then, or "" */
 
     list_t pending; /* requests, oldest first */
 
@@ -105,8 +106,10 @@ weft_status_t comm_exit(weft_comm_t *comm, weft_status_t status);
 
 /* ---- form.c ---- */
 
-/* Collective, and blocks. Creates the collective plugins, and agrees on which to use. */
-weft_status_t comm_form(weft_comm_t *comm, double timeout, const char *call);
+/* Collective, and blocks. Creates the collective plugins, and agrees on which to use. `parent` is
+ * what it is being split from, or NULL. */
+weft_status_t comm_form(weft_comm_t *comm, const weft_comm_t *parent, double timeout,
+                        const char *call);
 
 /* ---- destroy.c ---- */
 

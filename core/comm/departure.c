@@ -31,25 +31,27 @@ int departure_next_present(const weft_comm_t *comm)
     return rank;
 }
 
-void departure_send(context_t *context, int job_rank, uint64_t comm_id, uint64_t completed)
+void departure_send(context_t *context, int job_rank, uint64_t comm_id, const answer_t *last_words)
 {
     notice_t notice;
     shrink_share_decision(context, comm_id, job_rank);
     notice_begin(&notice, NOTICE_LEFT, comm_id);
-    wire_put_u64(&notice.out, completed);
+    answer_write(&notice.out, last_words);
     notice_send_to(context, job_rank, &notice, -1);
 }
 
 /* The verdict goes first, so that no rank blames this one for a failure that it only shared. */
 void departure_announce(weft_comm_t *comm)
 {
+    answer_t last_words;
+    answer_describe(comm, comm->called, PARTING_CALLS, &last_words);
     LIST_EACH (node, &comm->known_peers) {
         const peer_t *peer = LIST_OWNER(node, peer_t, in_comm);
         if (peer->departed || peer->rank == comm->group.rank)
             continue;
         if (comm->verdict.status)
             verdict_send(comm, peer->rank);
-        departure_send(comm->context, peer->link.peer, comm->id, comm->completed);
+        departure_send(comm->context, peer->link.peer, comm->id, &last_words);
     }
 }
 
@@ -68,12 +70,17 @@ static peer_t *mark_departed(weft_comm_t *comm, int rank)
 void on_left(arrival_t *arrival)
 {
     weft_comm_t *comm = arrival->comm;
-    uint64_t completed = wire_get_u64(&arrival->in);
-    if (arrival->in.bad || !mark_departed(comm, arrival->rank))
+    answer_t last_words;
+    answer_read(&arrival->in, comm->group.ranks, &last_words);
+    arrival->in.bad |= last_words.call_count > PARTING_CALLS;
+    peer_t *peer = arrival->in.bad ? NULL : mark_departed(comm, arrival->rank);
+    if (!peer)
         return;
-    if (completed < comm->first_leaver_completed) {
+    peer->last_call_count = last_words.call_count;
+    memcpy(peer->last_calls, last_words.calls, sizeof(peer->last_calls));
+    if (last_words.completed < comm->first_leaver_completed) {
         comm->first_leaver = arrival->rank;
-        comm->first_leaver_completed = completed;
+        comm->first_leaver_completed = last_words.completed;
     }
 }
 

@@ -52,6 +52,24 @@ static bool flush_ended(void *argument)
     return !peer;
 }
 
+static bool has_failed(void *comm)
+{
+    return ((const weft_comm_t *)comm)->status;
+}
+
+/* The last chance for a rank that only sent to learn that the others made another call. */
+static weft_status_t report_mismatch(weft_comm_t *comm)
+{
+    if (!comm->verdict.status) {
+        context_step(comm->context);
+        stall_audit(comm);
+    }
+    if (comm->inquiry && comm->inquiry->suspicion == WEFT_ERR_MISMATCH)
+        context_wait(comm->context, has_failed, comm);
+    bool is_news = comm->verdict.status == WEFT_ERR_MISMATCH && !comm->verdict_reported;
+    return is_news ? verdict_report(comm, "destroy") : WEFT_OK;
+}
+
 /* Only a failure that cuts this short is reported: an earlier one has been already. */
 static weft_status_t finish_work(weft_comm_t *comm)
 {
@@ -83,6 +101,8 @@ weft_status_t weft_comm_destroy(weft_comm_t *comm)
     comm->closing = true;
     shrink_interrupt(comm);
     status = finish_work(comm);
+    if (status == WEFT_OK)
+        status = report_mismatch(comm);
     comm_close(comm);
     return comm_exit(comm, status);
 }

@@ -137,6 +137,23 @@ static phrase_t whereabouts(const answer_t *answer)
     return phrase;
 }
 
+/* In a pipeline the rank that is late may itself be waiting. Says where that ends, if anywhere. */
+static phrase_t end_of_chain(const weft_comm_t *comm, const answer_t *answers, int late)
+{
+    phrase_t phrase = {""};
+    int rank = late;
+    for (int steps = 0; answers[rank].given && answers[rank].waits_for >= 0; steps++) {
+        if (steps == comm->group.ranks)
+            return (phrase_t){"; the ranks wait for each other in a circle"};
+        rank = answers[rank].waits_for;
+    }
+    if (rank != late)
+        snprintf(phrase.text, sizeof(phrase.text), "; the waits end at %s, which %.200s",
+                 rank_label(comm, rank).text,
+                 answers[rank].given ? whereabouts(&answers[rank]).text : "has left");
+    return phrase;
+}
+
 typedef struct roll {
     faction_t silent, gone, late;
 } roll_t;
@@ -175,10 +192,11 @@ static void blame_for_timeout(weft_comm_t *comm, const answer_t *answers,
     else if (roll.late.count)
         verdict_raise(
             comm, WEFT_ERR_TIMEOUT,
-            "%s: %s did not make the matching call; rank %d %s; if it is only slow, raise "
+            "%s: %s did not make the matching call; rank %d %s%s; if it is only slow, raise "
             "WEFT_TIMEOUT",
             lead, name_ranks(comm, &roll.late, RANKS_NAMED).text, roll.late.first[0],
-            whereabouts(&answers[roll.late.first[0]]).text);
+            whereabouts(&answers[roll.late.first[0]]).text,
+            end_of_chain(comm, answers, roll.late.first[0]).text);
     else if (call->kind >= CALL_SEND && call->peer == WEFT_ANY_RANK)
         verdict_raise(comm, WEFT_ERR_TIMEOUT, "%s: no rank sent such a message", lead);
     else if (roll.gone.count)

@@ -1,6 +1,7 @@
 /* Ends a rank's sleep, from another thread or another process of its host. A datagram socket with
  * an abstract name lets every rank ring every other through one descriptor. */
 #include "context.h"
+#include "descriptors.h"
 #include "error.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ weft_status_t doorbell_open(context_t *context)
 {
     struct sockaddr_un address;
     socklen_t length = doorbell_address(context, context->job.view.rank, &address);
-    context->doorbell = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    context->doorbell = private_fd(socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (context->doorbell < 0 || bind(context->doorbell, (struct sockaddr *)&address, length))
         return error_set(WEFT_ERR_SYSTEM, "init could not open a local socket: %m");
     return WEFT_OK;

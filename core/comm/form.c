@@ -12,6 +12,8 @@
 
 typedef struct formation {
     double started, timeout;
+    const weft_comm_t *parent;
+    double parent_failed_at;   /* or 0 */
     uint32_t creating, usable; /* a bit for each plugin */
     uint32_t awaited;          /* the children's steps, until they have voted */
     bool voted, formed;
@@ -83,6 +85,20 @@ static void check_awaited(weft_comm_t *comm, int rank, double grace)
                       rank_label(comm, rank).text, formation->timeout);
 }
 
+/* A member whose split failed will never come. If none did, they are all here in a moment, and the
+ * parent's end is no concern of theirs. */
+static void check_split_parent(weft_comm_t *comm)
+{
+    formation_t *formation = comm->formation;
+    const weft_comm_t *parent = formation->parent;
+    if (!parent || !parent->status)
+        return;
+    if (formation->parent_failed_at == 0)
+        formation->parent_failed_at = clock_now();
+    if (clock_now() - formation->parent_failed_at > comm_answer_seconds(comm))
+        verdict_raise(comm, parent->status, "%s", parent->verdict.text);
+}
+
 static bool advance(void *argument)
 {
     weft_comm_t *comm = argument;
@@ -105,6 +121,7 @@ static bool advance(void *argument)
         if (formation->awaited & 1U << level)
             check_awaited(comm, rank + (1 << level), level * SECONDS_PER_LEVEL);
     check_awaited(comm, tree_parent(rank), PARENT_GRACE_SECONDS);
+    check_split_parent(comm);
     return false;
 }
 
@@ -138,11 +155,13 @@ static void keep_usable(weft_comm_t *comm, uint32_t usable)
     }
 }
 
-weft_status_t comm_form(weft_comm_t *comm, double timeout, const char *call)
+weft_status_t comm_form(weft_comm_t *comm, const weft_comm_t *parent, double timeout,
+                        const char *call)
 {
     const plugin_list_t *plugins = &comm->context->job.colls;
     uint32_t all = (1U << plugins->count) - 1;
-    formation_t formation = {clock_now(), timeout, .creating = all, .usable = all};
+    formation_t formation = {clock_now(), timeout, .parent = parent, .creating = all,
+                             .usable = all};
     comm->formation = &formation;
     comm->coll_count = plugins->count;
     for (int i = 0; i < plugins->count; i++)

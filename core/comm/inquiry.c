@@ -9,7 +9,7 @@
 #define ANSWER_SECONDS 0.5
 #define ANSWER_SECONDS_PER_RANK 0.004
 
-static double answer_time(const weft_comm_t *comm)
+double comm_answer_seconds(const weft_comm_t *comm)
 {
     return ANSWER_SECONDS + ANSWER_SECONDS_PER_RANK * comm->group.ranks;
 }
@@ -57,30 +57,6 @@ void inquiry_drop(weft_comm_t *comm)
     comm->inquiry = NULL;
 }
 
-static label_t what_it_waits_in(const weft_comm_t *comm)
-{
-    const weft_request_t *request = comm_current_collective(comm);
-    if (request || (request = comm_oldest_request(comm)))
-        return call_label(&request->call);
-    LIST_EACH (node, &comm->context->comms) {
-        request = comm_oldest_request(LIST_OWNER(node, weft_comm_t, in_context));
-        if (request)
-            return label_of("%s on another communicator", call_label(&request->call).text);
-    }
-    return (label_t){""};
-}
-
-static void describe_self(const weft_comm_t *comm, uint64_t sequence, answer_t *answer)
-{
-    *answer = (answer_t){true, comm->called, comm->completed, what_it_waits_in(comm)};
-    if (sequence > comm->called)
-        sequence = comm->called;
-    for (const call_t *call;
-         answer->call_count < INQUIRY_WINDOW && (call = history_find(&comm->history, sequence));
-         sequence--)
-        answer->calls[answer->call_count++] = *call;
-}
-
 void on_question(arrival_t *arrival)
 {
     weft_comm_t *comm = arrival->comm;
@@ -91,27 +67,27 @@ void on_question(arrival_t *arrival)
         verdict_send(comm, arrival->rank);
         return;
     }
-    comm->others_inquire_until = clock_now() + answer_time(comm) + ANSWER_SECONDS;
+    comm->others_inquire_until = clock_now() + comm_answer_seconds(comm) + ANSWER_SECONDS;
     answer_t answer;
-    describe_self(comm, sequence, &answer);
+    answer_describe(comm, sequence, INQUIRY_WINDOW, &answer);
     notice_t notice;
     notice_begin(&notice, NOTICE_ANSWER, comm->id);
-    wire_put_u64(&notice.out, answer.called);
-    wire_put_u64(&notice.out, answer.completed);
-    wire_put_text(&notice.out, answer.waits_in.text);
-    wire_put_u32(&notice.out, (uint32_t)answer.call_count);
-    for (const call_t *call = answer.calls; call < answer.calls + answer.call_count; call++) {
-        const uint64_t numbers[] = {call->sequence, call->signature, call->count};
-        const uint32_t indices[] = {call->kind, call->type, call->op, (uint32_t)(call->peer + 1)};
-        wire_put(&notice.out, numbers, sizeof(numbers));
-        wire_put(&notice.out, indices, sizeof(indices));
-    }
+    answer_write(&notice.out, &answer);
     notice_send(comm, arrival->rank, &notice);
 }
 
 static void conclude(weft_comm_t *comm)
 {
-    describe_self(comm, comm->inquiry->sequence, &comm->inquiry->answers[comm->group.rank]);
+    answer_t *answers = comm->inquiry->answers;
+    answer_describe(comm, comm->inquiry->sequence, INQUIRY_WINDOW, &answers[comm->group.rank]);
+    LIST_EACH (node, &comm->known_peers) {
+        const peer_t *peer = LIST_OWNER(node, peer_t, in_comm);
+        answer_t *answer = &answers[peer->rank];
+        if (!answer->given && peer->last_call_count) {
+            answer->call_count = peer->last_call_count;
+            memcpy(answer->calls, peer->last_calls, sizeof(peer->last_calls));
+        }
+    }
     diagnose(comm, comm->inquiry);
     inquiry_drop(comm);
 }
@@ -120,20 +96,8 @@ void on_answer(arrival_t *arrival)
 {
     wire_reader_t *in = &arrival->in;
     inquiry_t *inquiry = arrival->comm->inquiry;
-    answer_t answer = {.given = true};
-    answer.called = wire_get_u64(in);
-    answer.completed = wire_get_u64(in);
-    wire_get_text(in, answer.waits_in.text, sizeof(answer.waits_in.text));
-    answer.call_count = wire_get_index(in, INQUIRY_WINDOW + 1);
-    for (call_t *call = answer.calls; call < answer.calls + answer.call_count; call++) {
-        call->sequence = wire_get_u64(in);
-        call->signature = wire_get_u64(in);
-        call->count = wire_get_u64(in);
-        call->kind = (uint8_t)wire_get_index(in, CALL_SPLIT + 1);
-        call->type = (uint8_t)wire_get_index(in, UINT8_MAX);
-        call->op = (uint8_t)wire_get_index(in, UINT8_MAX);
-        call->peer = wire_get_index(in, arrival->comm->group.ranks + 1) - 1;
-    }
+    answer_t answer;
+    answer_read(in, arrival->comm->group.ranks, &answer);
     if (in->bad || !inquiry || !inquiry->answers || inquiry->answers[arrival->rank].given)
         return;
     inquiry->answers[arrival->rank] = answer;
@@ -149,7 +113,7 @@ static void begin(weft_comm_t *comm, double now)
         verdict_no_memory(comm);
         return;
     }
-    inquiry->ends = now + answer_time(comm);
+    inquiry->ends = now + comm_answer_seconds(comm);
     for (int rank = 0; rank < comm->group.ranks; rank++) {
         if (rank == comm->group.rank || (comm->peers[rank] && comm->peers[rank]->departed))
             continue;

@@ -111,8 +111,10 @@ static bool handle_absent(context_t *context, control_event_t *event, notice_kin
         return parked;
     }
     if (kinds[kind].absence == SAY_LEFT || kind == NOTICE_SHRINK_JOIN || kind == NOTICE_SHRINK_ASK)
-        departure_send(context, event->peer, id,
-                       tombstone ? tombstone->completed : COMPLETED_UNKNOWN);
+        departure_send(
+            context, event->peer, id,
+            &(answer_t){.completed = tombstone ? tombstone->completed : COMPLETED_UNKNOWN,
+                        .waits_for = -1});
     return false;
 }
 

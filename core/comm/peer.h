@@ -5,6 +5,7 @@
 #include "comm.h"
 
 #define REASON_BYTES 384
+#define PARTING_CALLS 4
 
 typedef struct peer {
     weft_net_link_t link; /* first, so that a service can cast what a plugin hands it */
@@ -32,6 +33,8 @@ typedef struct peer {
     char reason[REASON_BYTES]; /* for either: a clause that follows the rank's name */
     double idle;               /* seconds since then in which nothing came */
     uint64_t seen_activity;
+    int last_call_count; /* from its goodbye, for a diagnosis that it cannot join */
+    call_t last_calls[PARTING_CALLS];
 
     weft_peer_stats_t stats;
 } peer_t;

@@ -1,3 +1,4 @@
+#include "descriptors.h"
 #include "error.h"
 #include "shared.h"
 
@@ -25,7 +26,7 @@ int region_create(region_t *region, size_t bytes)
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
         return EFBIG;
-    region->fd = memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    region->fd = private_fd(memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     bool sized = region->fd >= 0 && ftruncate(region->fd, (off_t)bytes) == 0 &&
                  fcntl(region->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
     int error = sized ? map_all(region, region->fd, bytes) : errno;

@@ -168,7 +168,7 @@ static void decide(weft_comm_t *comm, const uint8_t *members)
 static void overrule(const arrival_t *arrival, const uint8_t *members)
 {
     const weft_comm_t *comm = arrival->comm;
-    verdict_t verdict = {WEFT_ERR_TIMEOUT, -1,
+    verdict_t verdict = {WEFT_ERR_REFUSED, -1,
                          "this rank was left out of the shrink, because it did not answer in time"};
     notice_t notice;
     notice_begin(&notice, NOTICE_VERDICT, successor_id(comm, members));
@@ -236,8 +236,8 @@ static bool advance(void *argument)
     return shrink->decision;
 }
 
-/* A member that died after the decision gives a communicator that has failed, to be shrunk in turn:
- * other members may have got theirs already. */
+/* A member that died or stalled after the decision gives a communicator that has failed, to be
+ * shrunk in turn: other members may have got theirs already. */
 static weft_status_t form_survivors(weft_comm_t *comm, double timeout, weft_comm_t **survivors)
 {
     const uint8_t *members = members_of(comm->shrink->decision);
@@ -257,11 +257,11 @@ static weft_status_t form_survivors(weft_comm_t *comm, double timeout, weft_comm
     }
     next->origin = origin;
     comm->offspring = next;
-    weft_status_t status = comm_form(next, timeout, "shrink");
+    weft_status_t status = comm_form(next, NULL, timeout, "shrink");
     comm->offspring = NULL;
-    if (status != WEFT_OK && status != WEFT_ERR_PEER) {
+    if (status != WEFT_OK && status != WEFT_ERR_PEER && status != WEFT_ERR_TIMEOUT) {
         comm_close(next);
-        return status;
+        return status == WEFT_ERR_REFUSED ? WEFT_ERR_TIMEOUT : status; /* it was overruled */
     }
     *survivors = next;
     return WEFT_OK;

@@ -39,7 +39,7 @@ static weft_status_t form_sub(weft_comm_t *comm, uint64_t id, const int *job_ran
         return status;
     }
     comm->offspring = sub;
-    status = comm_form(sub, context->default_timeout, "split");
+    status = comm_form(sub, comm, context->default_timeout, "split");
     comm->offspring = NULL;
     if (status == WEFT_OK) {
         *created = sub;

@@ -9,7 +9,6 @@
 static void send_probe(weft_comm_t *comm, int origin, uint64_t sequence, uint64_t signature)
 {
     int ranks = comm->group.ranks, rank = comm->group.rank, next = departure_next_present(comm);
-    departure_watch(comm, next);
     if ((next - origin + ranks) % ranks <= (rank - origin + ranks) % ranks)
         return;
     notice_t notice;
@@ -39,9 +38,8 @@ void on_probe(arrival_t *arrival)
 static void look_into(weft_comm_t *comm, const weft_request_t *request)
 {
     const call_t *call = &request->call;
-    if (call->kind >= CALL_SEND)
-        departure_watch(comm,
-                        call->peer == WEFT_ANY_RANK ? departure_next_present(comm) : call->peer);
+    if (call->kind >= CALL_SEND && call->peer != WEFT_ANY_RANK)
+        departure_watch(comm, call->peer);
     else if (request == comm_current_collective(comm))
         send_probe(comm, comm->group.rank, call->sequence, call->signature);
 }
@@ -59,6 +57,14 @@ static void check_early_messages(weft_comm_t *comm)
             return;
         }
     }
+}
+
+void stall_audit(weft_comm_t *comm)
+{
+    check_early_messages(comm);
+    for (int i = 0; i < comm->coll_count && !comm->halted && !comm->running; i++)
+        if (comm->colls[i].usable)
+            comm->colls[i].plugin->coll.audit(comm->colls[i].state);
 }
 
 /* Two ranks that destroy with large sends to each other would each wait out the deadline. */
@@ -89,6 +95,8 @@ void stall_check(weft_comm_t *comm, double now, double elapsed)
 {
     if (comm->verdict.status)
         return;
+    /* Closes the ring over ranks that have left, so that each death is still seen. */
+    departure_watch(comm, departure_next_present(comm));
     LIST_EACH (node, &comm->pending) {
         weft_request_t *request = LIST_OWNER(node, weft_request_t, in_comm);
         double age = now - request->started;
@@ -102,7 +110,7 @@ void stall_check(weft_comm_t *comm, double now, double elapsed)
     const weft_request_t *overdue = stall_overdue(comm, now);
     if (overdue)
         inquiry_suspect_timeout(comm, overdue);
-    check_early_messages(comm);
+    stall_audit(comm);
     inquiry_check(comm, now);
     /* A rank whose differing call ended at once may have left since, and is no better a reason. */
     if (!comm->inquiry)

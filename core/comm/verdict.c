@@ -145,8 +145,9 @@ void verdicts_carry_out(context_t *context)
     }
 }
 
-weft_status_t verdict_report(const weft_comm_t *comm, const char *call)
+weft_status_t verdict_report(weft_comm_t *comm, const char *call)
 {
+    comm->verdict_reported = true;
     const verdict_t *verdict = &comm->verdict;
     if (*comm->failed_in.text && strcmp(comm->failed_in.text, call) != 0)
         return error_set(verdict->status, "%s failed on rank %d, as did %s: %s", call,

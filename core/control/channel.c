@@ -1,6 +1,7 @@
 #include "channel.h"
 
 #include "clock.h"
+#include "descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,7 +42,7 @@ int parcels_add(parcel_queue_t *queue, int kind, const void *data, size_t bytes,
         return ENOMEM;
     *parcel = (parcel_t){.fd = -1, .bytes = sizeof(header) + bytes};
     if (fd >= 0)
-        parcel->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+        parcel->fd = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
     if (fd >= 0 && parcel->fd < 0) {
         int error = errno;
         free(parcel);
@@ -288,7 +289,7 @@ static bool take_fd(channel_t *channel, const struct msghdr *message)
         memcpy(&fd, (const char *)message->msg_control + CMSG_LEN(0), sizeof(int));
     else if (!(message->msg_flags & MSG_CTRUNC))
         return true;
-    return frames_add_fd(&channel->reader, fd);
+    return frames_add_fd(&channel->reader, private_fd(fd));
 }
 
 static bool read_frames(channel_t *channel)

@@ -1,6 +1,7 @@
 #include "hub.h"
 
 #include "clock.h"
+#include "descriptors.h"
 #include "error.h"
 #include "frames.h"
 
@@ -55,9 +56,9 @@ weft_status_t hub_open(hub_t *hub, job_t *job)
     *hub = (hub_t){.job = job, .wake = -1};
     pthread_mutex_init(&hub->lock, NULL);
     TAILQ_INIT(&hub->alarms);
-    hub->epoll = epoll_create1(EPOLL_CLOEXEC);
+    hub->epoll = private_fd(epoll_create1(EPOLL_CLOEXEC));
     if (hub->epoll >= 0)
-        hub->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        hub->wake = private_fd(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     if (hub->wake < 0)
         return error_set(WEFT_ERR_SYSTEM, "cannot make an event loop: %s",
                          cause_text(errno, cause));

@@ -204,9 +204,10 @@ static bool describe_self(join_t *join)
 
     memcpy(join->membership->preferred_address, join->store->preferred_address, INET_TEXT_BYTES);
     if (!inet_list(filter->text, join->store->preferred_address, loopback_only, list, why))
-        return succeeded(join, *filter->text ? error_set(WEFT_ERR_INVALID, "%s=%s: %s",
-                                                         filter->origin, filter->text, why)
-                                             : error_set(WEFT_ERR_SYSTEM, "%s", why));
+        return succeeded(join, *filter->text
+                                   ? error_set(WEFT_ERR_INVALID, "%s=%s: %s; correct or unset it",
+                                               filter->origin, filter->text, why)
+                                   : error_set(WEFT_ERR_SYSTEM, "%s", why));
     if (loopback_only)
         list->count = 1;
     join->host.address_count = list->count;

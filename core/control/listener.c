@@ -1,5 +1,6 @@
 /* Accepting connections, and keeping those that have not proved themselves within bounds. */
 #include "channel.h"
+#include "descriptors.h"
 
 #include "clock.h"
 
@@ -15,8 +16,9 @@
 #define ACCEPTS_PER_TURN 16
 #define SPARE_UNPROVED 64
 #define DESCRIPTOR_SHARE 8 /* unproved channels get one in so many of the process's descriptors */
-#define EVICTION_AGE 0.005 /* so that a burst of real ranks does not push its own first ones out \
-                            */
+#define EVICTION_AGE                                                            \
+    0.005 /* so that a burst of real ranks does not push its own first ones out \
+           */
 #define STARVED_PAUSE 0.02
 #define STARVED_TURNS 10
 
@@ -60,7 +62,7 @@ static void ready(watch_t *watch, uint32_t events)
             pause_for(listener, EVICTION_AGE);
             return;
         }
-        int fd = accept4(watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int fd = private_fd(accept4(watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
         if (fd < 0 || !channel_open(&listener->setup, fd, listener->tcp, listener)) {
             /* A shortage is reported even if nobody waits, so only the first call tells. */
             if (accepted == 0 && is_shortage(errno))
@@ -119,7 +121,7 @@ static int local_socket(const local_name_t *name, bool listens)
 
     sodium_bin2hex(at.sun_path + sizeof(NAME_PREFIX), sizeof(at.sun_path) - sizeof(NAME_PREFIX),
                    name->digest, sizeof(name->digest));
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = private_fd(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (fd < 0)
         return -1;
     if (listens ? bind(fd, (struct sockaddr *)&at, length) != 0 || listen(fd, SOMAXCONN) != 0

@@ -129,6 +129,7 @@ static void fill_defaults(plugin_t *plugin)
     case WEFT_KIND_COLL:
         DEFAULT(plugin->coll.arm, always_ok);
         DEFAULT(plugin->coll.cancel, do_nothing);
+        DEFAULT(plugin->coll.audit, do_nothing);
         break;
     case WEFT_KIND_TUNER:
         DEFAULT(plugin->tuner.open, open_nothing);

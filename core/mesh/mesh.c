@@ -35,6 +35,14 @@ static weft_status_t compare_shapes(weft_comm_t *comm, const shape_t *mine)
                      shape_describe(&first, texts[0]), dissenter, shape_describe(&other, texts[1]));
 }
 
+/* A rank whose shape cannot fit still compares it, or the others would wait for it. */
+static weft_status_t agree_on_shape(weft_comm_t *comm, shape_t *shape)
+{
+    weft_status_t fits = shape_fit(shape, weft_comm_size(comm));
+    weft_status_t status = compare_shapes(comm, shape);
+    return status == WEFT_OK && fits != WEFT_OK ? shape_fit(shape, weft_comm_size(comm)) : status;
+}
+
 static int coordinate_along(const weft_mesh_t *mesh, int axis)
 {
     if (mesh->rank < 0)
@@ -73,9 +81,9 @@ weft_status_t weft_mesh_create(weft_comm_t *comm, int axes, const int *shape,
     weft_mesh_t *made = calloc(1, sizeof *made);
     if (!made)
         return error_set(WEFT_ERR_NO_MEMORY, "There is no memory for a mesh");
-    weft_status_t status = shape_make(axes, shape, names, weft_comm_size(comm), &made->shape);
+    weft_status_t status = shape_make(axes, shape, names, &made->shape);
     if (status == WEFT_OK)
-        status = compare_shapes(comm, &made->shape);
+        status = agree_on_shape(comm, &made->shape);
     if (status == WEFT_OK)
         status = split_axes(comm, made);
     if (status != WEFT_OK)

@@ -81,8 +81,7 @@ static const char *fit(shape_t *shape, int ranks)
     return NULL;
 }
 
-weft_status_t shape_make(int axes, const int *extents, const char *const *names, int ranks,
-                         shape_t *shape)
+weft_status_t shape_make(int axes, const int *extents, const char *const *names, shape_t *shape)
 {
     memset(shape, 0, sizeof *shape);
     if (axes < 1 || axes > WEFT_MESH_MAX_AXES)
@@ -96,6 +95,11 @@ weft_status_t shape_make(int axes, const int *extents, const char *const *names,
         if (status != WEFT_OK)
             return status;
     }
+    return WEFT_OK;
+}
+
+weft_status_t shape_fit(shape_t *shape, int ranks)
+{
     const char *obstacle = fit(shape, ranks);
     char text[SHAPE_TEXT_BYTES];
     if (obstacle)

@@ -13,9 +13,10 @@ typedef struct shape {
     char names[WEFT_MESH_MAX_AXES][AXIS_NAME_BYTES];
 } shape_t;
 
-/* Checks a caller's arguments and fills in an extent of -1. Equal shapes get equal bytes. */
-weft_status_t shape_make(int axes, const int *extents, const char *const *names, int ranks,
-                         shape_t *shape);
+/* Checks a caller's arguments, but not the extents. Equal shapes get equal bytes. */
+weft_status_t shape_make(int axes, const int *extents, const char *const *names, shape_t *shape);
+/* Checks the extents, and fills in one of -1. A shape that fails is left as it was. */
+weft_status_t shape_fit(shape_t *shape, int ranks);
 /* The ranks that one step along `axis` skips; for axis -1, all the ranks in the mesh. */
 int shape_stride(const shape_t *shape, int axis);
 /* The index of an axis, or -1. */

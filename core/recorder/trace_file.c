@@ -1,6 +1,7 @@
 #include "recorder/trace_file.h"
 
 #include "clock.h"
+#include "descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -121,7 +122,8 @@ static const char *examine(trace_file_t *file, bool afresh)
 
 const char *trace_file_lock(trace_file_t *file, const char *path, bool afresh, double patience)
 {
-    file->fd = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666));
+    file->fd = private_fd(
+        (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666)));
     if (file->fd < 0)
         return strerror(errno);
     const char *cause = lock(file->fd, patience);

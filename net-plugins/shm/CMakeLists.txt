@@ -1,6 +1,6 @@
 weft_add_library(weft_net_shm
                  SOURCES endpoint.c progress.c receive.c ring.c send.c single_copy.c
-                 LIBRARIES weft_copy)
+                 LIBRARIES weft_inline)
 # GCC warns that TSan ignores fences. Ours order accesses between processes, which it cannot see.
 if(WEFT_SANITIZE MATCHES thread AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   target_compile_options(weft_net_shm PRIVATE -Wno-tsan)

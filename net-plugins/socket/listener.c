@@ -1,4 +1,5 @@
 /* The job's one listener, and connections until they have shown whose they are. */
+#include "descriptors.h"
 #include "socket.h"
 
 #include <errno.h>
@@ -119,7 +120,7 @@ bool listener_accept(net_t *net)
 {
     net->listener.ready = false;
     for (int i = 0; i < ACCEPTS_PER_CALL; i++) {
-        int fd = accept4(net->listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int fd = private_fd(accept4(net->listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
         bool starved = fd < 0 && lacks_resources(errno);
         if (starved ? !someone_is_calling(net) : fd < 0 && errno == EAGAIN)
             return true;

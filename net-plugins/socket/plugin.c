@@ -1,4 +1,5 @@
 /* The descriptor, and the state of a job. */
+#include "descriptors.h"
 #include "socket.h"
 
 #include <errno.h>
@@ -31,9 +32,11 @@ static uint32_t interface_speed(const char *name)
     if (fd < 0)
         return 0;
     memcpy(request.ifr_name, name, IF_NAMESIZE);
-    uint32_t speed = ioctl(fd, SIOCETHTOOL, &request) == 0 ? ethtool_cmd_speed(&command) : 0;
+    bool known = ioctl(fd, SIOCETHTOOL, &request) == 0;
     close(fd);
-    return speed == (uint32_t)SPEED_UNKNOWN ? 0 : speed;
+    /* Not ethtool_cmd_speed, whose shift overflows an int. */
+    uint32_t speed = (uint32_t)command.speed_hi << 16 | command.speed;
+    return !known || speed == (uint32_t)SPEED_UNKNOWN ? 0 : speed;
 }
 
 static weft_status_t list_addresses(const weft_host_t *host, const weft_job_t *job,
@@ -48,7 +51,8 @@ static weft_status_t list_addresses(const weft_host_t *host, const weft_job_t *j
     if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
         return host->fail(WEFT_ERR_SYSTEM, "%s", why);
     if (*filter->text)
-        return host->fail(WEFT_ERR_INVALID, "%s=%s: %s", filter->origin, filter->text, why);
+        return host->fail(WEFT_ERR_INVALID, "%s=%s: %s; correct or unset it", filter->origin,
+                          filter->text, why);
     return host->fail(WEFT_ERR_UNSUPPORTED, "%s", why);
 }
 
@@ -149,10 +153,10 @@ weft_status_t net_prepare(net_t *net)
         rank_addresses(net);
         describe(net);
     }
-    if (net->epoll < 0 && (net->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    if (net->epoll < 0 && (net->epoll = private_fd(epoll_create1(EPOLL_CLOEXEC))) < 0)
         return net_fail(net, "make an epoll set");
     if (net->timer.fd < 0)
-        net->timer.fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+        net->timer.fd = private_fd(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
     if (net->timer.fd < 0 || !watch_set(net, &net->timer, EPOLLIN))
         return net_fail(net, "make a timer");
     return WEFT_OK;

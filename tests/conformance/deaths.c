@@ -155,3 +155,26 @@ void orderly_exit_fails_only_its_calls(void)
     destroys_first = true;
     in_each_setup((test_job_t){3, carry_on_without_a_rank}, NULL);
 }
+
+/* All the ranks that watched the victim from the start have gone. */
+static void lose_a_rank_with_no_neighbours(weft_comm_t *comm)
+{
+    if (test_rank() == victim) {
+        test_sleep(0.5 * test_time_scale());
+        *death_time = test_now();
+        test_signal(victim, SIGKILL);
+    }
+    if (test_rank() > 1)
+        return;
+    CHECK_DIAGNOSIS(weft_recv(comm, NULL, 0, test_rank() ? 0 : WEFT_ANY_RANK, 0, NULL, NULL),
+                    WEFT_ERR_PEER, victim, NULL);
+    CHECK_WITHIN(*death_time, NOTICE_BOUND);
+}
+
+void death_behind_ranks_that_left(void)
+{
+    death_time = test_shared(sizeof *death_time);
+    victim = 3;
+    test_job_run(
+        &(test_job_t){6, lose_a_rank_with_no_neighbours, .settings = "WEFT_HOST_ID=" ONE_HOST});
+}

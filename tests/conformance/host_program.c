@@ -323,3 +323,28 @@ void exit_loses_nothing(void)
 {
     in_each_setup((test_job_t){4, .main = exit_in_several_ways}, NULL);
 }
+
+/* ---- Standard streams ---- */
+
+/* Else what the program prints would go into a connection, or over its shared memory. */
+static void live_without_streams(void)
+{
+    void *memory = NULL;
+    CHECK(!close(STDIN_FILENO) && !close(STDOUT_FILENO));
+    weft_comm_t *comm = test_init();
+    CHECK_OK(weft_mem_alloc(comm, MIB, NULL, &memory));
+    work(comm);
+    test_barrier();
+    /* The control thread may hold one for a moment. */
+    for (int looks = 0; fcntl(STDIN_FILENO, F_GETFD) >= 0 || fcntl(STDOUT_FILENO, F_GETFD) >= 0;) {
+        CHECK_THAT(++looks < 1000, "the library keeps a standard descriptor");
+        test_pause();
+    }
+    test_barrier();
+    CHECK_OK(weft_comm_destroy(comm));
+}
+
+void closed_streams_stay_closed(void)
+{
+    in_each_setup((test_job_t){3, .main = live_without_streams}, NULL);
+}

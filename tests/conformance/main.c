@@ -37,24 +37,30 @@ static const test_case_t cases[] = {
 
     TEST_SUPERVISED(straggler_is_named, .flags = TEST_SERIAL),
     TEST_SUPERVISED(straggler_in_a_message_is_named, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(end_of_a_pipeline_is_named, .flags = TEST_SERIAL),
     TEST_SUPERVISED(frozen_rank_is_named, .flags = TEST_SERIAL),
     TEST_SUPERVISED(frozen_rank_carries_on),
     TEST_SUPERVISED(abort_with_a_peer_stopped, .flags = TEST_SERIAL),
     TEST_SUPERVISED(abort_in_opposite_orders, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(abort_during_a_split),
 
     TEST_SUPERVISED(mismatched_calls),
     TEST_SUPERVISED(mismatched_calls_without_data),
     TEST_SUPERVISED(mismatched_block_lengths),
     TEST_SUPERVISED(sender_learns_of_mismatch, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(mismatch_among_senders_only, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(mismatch_with_ranks_that_left),
 
     TEST_SUPERVISED(each_rank_killed_in_turn, .flags = TEST_SERIAL),
     TEST_SUPERVISED(death_before_a_call, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(death_behind_ranks_that_left, .flags = TEST_SERIAL),
     TEST_SUPERVISED(death_spares_other_communicators),
     TEST_SUPERVISED(orderly_exit_fails_only_its_calls),
 
     TEST_SUPERVISED(two_die_before_the_shrink),
     TEST_SUPERVISED(another_dies_during_the_shrink),
     TEST_SUPERVISED(late_rank_is_left_out, .flags = TEST_SERIAL),
+    TEST_SUPERVISED(rank_freezes_during_the_shrink, .flags = TEST_SERIAL),
     TEST_ON_RANKS(abort_ends_a_shrink, 2),
     TEST_SUPERVISED(survivors_init_again),
 
@@ -70,6 +76,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(threads_come_and_go),
     TEST_SUPERVISED(descriptors_above_1023),
     TEST_SUPERVISED(exit_loses_nothing),
+    TEST_SUPERVISED(closed_streams_stay_closed),
 
     TEST_ON_RANKS(idle_ranks_sleep, 4, .job.settings = "2:WEFT_PROGRESS_THREAD=1",
                   .flags = TEST_SERIAL),

@@ -139,3 +139,49 @@ void sender_learns_of_mismatch(void)
     mismatch = &longer;
     in_each_setup((test_job_t){RANKS, broadcast_and_look_away}, NULL);
 }
+
+static bool next_call_is_destroy;
+
+/* Each rank is the root of its own broadcast, so neither ever waits for the other. */
+static void broadcast_past_each_other(void)
+{
+    weft_comm_t *comm = test_init();
+    int32_t value = 0;
+    make_four_calls(comm);
+    weft_status_t status = weft_broadcast(comm, &value, 1, WEFT_INT32, test_rank(), NULL);
+    test_barrier();
+    if (status == WEFT_OK && next_call_is_destroy) {
+        status = weft_comm_destroy(comm);
+        comm = NULL;
+    } else if (status == WEFT_OK) {
+        test_sleep(0.5 * test_time_scale());
+        status = weft_broadcast(comm, &value, 1, WEFT_INT32, test_rank(), NULL);
+    }
+    CHECK_ERROR(status, WEFT_ERR_MISMATCH, "broadcast #5", "root 0", "root 1");
+    weft_comm_destroy(comm);
+}
+
+void mismatch_among_senders_only(void)
+{
+    in_each_setup((test_job_t){2, .main = broadcast_past_each_other}, NULL);
+    next_call_is_destroy = true;
+    in_each_setup((test_job_t){2, .main = broadcast_past_each_other}, NULL);
+}
+
+/* The others are gone by then, unless they needed the root in order to send. */
+static void gather_late(weft_comm_t *comm)
+{
+    make_four_calls(comm);
+    test_sleep(test_rank() ? 0 : 0.2);
+    weft_status_t status = test_call_run(comm, test_rank() ? &mismatch->usual : &mismatch->odd);
+    if (test_rank() == 0)
+        check_mismatch(status);
+}
+
+void mismatch_with_ranks_that_left(void)
+{
+    static const mismatch_t longer = {
+        0, {WEFT_COLL_GATHER, 4}, {WEFT_COLL_GATHER, 5}, "(count 4", "(count 5"};
+    mismatch = &longer;
+    in_each_setup((test_job_t){RANKS, gather_late}, NULL);
+}

@@ -152,3 +152,34 @@ void survivors_init_again(void)
 {
     in_each_setup((test_job_t){4, .main = lose_rank_0_and_init_again}, NULL);
 }
+
+/* Rank 2 has joined by the time that it is stopped, so it is a member of the first result. */
+static void shrink_past_a_frozen_rank(weft_comm_t *comm)
+{
+    weft_comm_t *first = NULL, *second = NULL;
+    if (test_rank() == 0)
+        test_flag_wait(FLAG_KILLED, 1);
+    else
+        test_flag_raise(FLAG_SHRINKING);
+    CHECK_OK(weft_comm_shrink(comm, &WEFT_OPTS(.timeout = 1), &first));
+    CHECK_ERROR(weft_barrier(first, NULL), WEFT_ERR_TIMEOUT, "rank 2");
+    CHECK_OK(weft_comm_shrink(first, &WEFT_OPTS(.timeout = 1), &second));
+    CHECK_EQUAL(weft_comm_size(second), 2);
+    CHECK_OK(sum_floats(second, 1000, 0));
+    weft_comm_destroy(second);
+    weft_comm_destroy(first);
+    test_flag_raise(FLAG_DONE);
+}
+
+void rank_freezes_during_the_shrink(void)
+{
+    test_run_t *run = test_job_start(&(test_job_t){3, shrink_past_a_frozen_rank});
+    test_flag_wait(FLAG_SHRINKING, 2);
+    test_sleep(0.2);
+    test_signal(2, SIGSTOP);
+    test_sleep(0.02);
+    test_flag_raise(FLAG_KILLED);
+    test_flag_wait(FLAG_DONE, 2);
+    test_signal(2, SIGKILL);
+    test_job_wait(run);
+}

@@ -222,3 +222,43 @@ void abort_in_opposite_orders(void)
     abort_time = test_shared(sizeof *abort_time);
     in_each_setup((test_job_t){2, deadlock_and_abort}, NULL);
 }
+
+/* Some ranks get through the exchange of colors, and wait for others that do not. */
+static void abort_while_splitting(weft_comm_t *comm)
+{
+    for (int round = 0; round < 12; round++) {
+        aborter_t aborter = {0};
+        weft_comm_t *sub = NULL;
+        weft_status_t status;
+        bool aborts = test_rank() == 3;
+        CHECK_OK(weft_comm_split(comm, 0, 0, &aborter.comms[0]));
+        CHECK(!aborts || !pthread_create(&aborter.thread, NULL, abort_soon, &aborter));
+        while (!(status = weft_comm_split(aborter.comms[0], test_rank() / 2, 0, &sub)))
+            weft_comm_destroy(sub);
+        CHECK_STATUS(status, WEFT_ERR_ABORTED);
+        CHECK(!aborts || !pthread_join(aborter.thread, NULL));
+        test_barrier();
+        weft_comm_destroy(aborter.comms[0]);
+    }
+}
+
+void abort_during_a_split(void)
+{
+    abort_time = test_shared(sizeof *abort_time);
+    test_job_run(&(test_job_t){4, abort_while_splitting});
+}
+
+static void wait_for_the_next_stage(weft_comm_t *comm)
+{
+    test_barrier();
+    if (test_rank() < 3)
+        CHECK_DIAGNOSIS(weft_recv(comm, NULL, 0, test_rank() + 1, 0, NULL, NULL), WEFT_ERR_TIMEOUT,
+                        3, "is outside weft");
+    test_barrier();
+}
+
+void end_of_a_pipeline_is_named(void)
+{
+    test_job_run(&(test_job_t){4, wait_for_the_next_stage,
+                               .settings = "WEFT_HOST_ID=" ONE_HOST " 0:" DEADLINE_SETTING});
+}

@@ -90,20 +90,25 @@ void overflowing_sizes_are_refused(weft_comm_t *comm);
 /* stalls.c */
 void straggler_is_named(void);
 void straggler_in_a_message_is_named(void);
+void end_of_a_pipeline_is_named(void);
 void frozen_rank_is_named(void);
 void frozen_rank_carries_on(void);
 void abort_with_a_peer_stopped(void);
 void abort_in_opposite_orders(void);
+void abort_during_a_split(void);
 
 /* mismatches.c */
 void mismatched_calls(void);
 void mismatched_calls_without_data(void);
 void mismatched_block_lengths(void);
 void sender_learns_of_mismatch(void);
+void mismatch_among_senders_only(void);
+void mismatch_with_ranks_that_left(void);
 
 /* deaths.c */
 void each_rank_killed_in_turn(void);
 void death_before_a_call(void);
+void death_behind_ranks_that_left(void);
 void death_spares_other_communicators(void);
 void orderly_exit_fails_only_its_calls(void);
 
@@ -111,6 +116,7 @@ void orderly_exit_fails_only_its_calls(void);
 void two_die_before_the_shrink(void);
 void another_dies_during_the_shrink(void);
 void late_rank_is_left_out(void);
+void rank_freezes_during_the_shrink(void);
 void abort_ends_a_shrink(weft_comm_t *comm);
 void survivors_init_again(void);
 
@@ -128,6 +134,7 @@ void signals_stay_the_programs(void);
 void threads_come_and_go(void);
 void descriptors_above_1023(void);
 void exit_loses_nothing(void);
+void closed_streams_stay_closed(void);
 
 /* resources.c */
 void idle_ranks_sleep(weft_comm_t *comm);

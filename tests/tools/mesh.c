@@ -169,6 +169,8 @@ static void ranks_that_differ(weft_comm_t *comm)
                 "(4, 1)", "(4)");
     CHECK_ERROR(weft_mesh_create(comm, 2, (int[]){2, 2}, names + odd, &mesh), WEFT_ERR_MISMATCH,
                 "(dp, tp)", "(tp, pp)");
+    CHECK_ERROR(weft_mesh_create(comm, 2, (int[]){2, odd ? 3 : 2}, names, &mesh), WEFT_ERR_MISMATCH,
+                "rank 2 gave (2, 3)");
     CHECK(mesh == NULL);
     CHECK_OK(weft_mesh_destroy(create(comm, 2, (int[]){odd ? -1 : 2, 2})));
 }

@@ -153,19 +153,28 @@ class RunTest(ToolTest):
                 self.assertEqual(job.stdout.read().split(), [name] * 2)
                 self.assertEqual(job.wait(), 0)
 
+    def test_a_program_behind_a_wrapper_gets_the_signal_and_time(self):
+        program = "trap 'sleep 0.2; echo saved; exit' TERM; echo up; while :; do sleep 0.02; done"
+        job, _ = self.start_shell(f'sh -c "{program}"; echo wrapper', "--grace", "1h")
+        job.terminate()
+        self.assertEqual(job.stdout.read().split(), ["saved"] * 2)
+        self.assertEqual(job.wait(), 128 + signal.SIGTERM)
+
     def test_control_c_at_a_terminal_ends_the_job(self):
         keyboard, terminal = os.openpty()
         self.addCleanup(os.close, keyboard)
         self.addCleanup(os.close, terminal)
         job, pids = self.start_shell(
             FAMILY,
+            "--grace",
+            "0.5",
             lines=4,
             stdin=terminal,
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
         os.write(keyboard, b"\x03")
-        self.assertEqual(job.wait(TIME_LIMIT), 128 + signal.SIGINT)
+        self.assertEqual(job.wait(TIME_LIMIT), -signal.SIGINT)
         self.check_gone(pids)
 
     def test_ranks_that_ignore_signals_or_are_stopped_are_killed(self):

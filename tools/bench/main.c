@@ -144,17 +144,12 @@ static bool sweep_operation(bench_t *bench, const operation_t *operation)
 static void sweep(bench_t *bench)
 {
     const choices_t *operations = &bench->options.operations;
-    bench->report.options = &bench->options;
-    if (bench->rank == 0)
-        report_begin(&bench->report, bench->comm);
     bool running = true;
     for (int i = 0; running && i < operations->count; i++)
         running = sweep_operation(bench, operation_at(operations->at[i]));
     if (running && bench->wrong)
         snprintf(bench->error, sizeof bench->error, "%" PRIu64 " elements were wrong",
                  bench->wrong);
-    if (bench->rank == 0)
-        report_end(&bench->report, bench->error[0] ? bench->error : NULL);
 }
 
 int main(int argc, char **argv)
@@ -167,15 +162,22 @@ int main(int argc, char **argv)
     }
     bench.rank = weft_comm_rank(bench.comm);
     bench.ranks = weft_comm_size(bench.comm);
-    if (bench.ranks == 1 && !getenv("WEFT_SIZE")) {
+    const char *launched = getenv("WEFT_SIZE");
+    if (bench.ranks == 1 && (!launched || !*launched)) {
         weft_comm_destroy(bench.comm);
         launch_two_ranks(argc, argv);
         return EXIT_FAILURE;
     }
 
     bool usable = fits_job(&bench);
+    bench.report.options = &bench.options;
+    bool reports = usable && bench.rank == 0;
+    if (reports)
+        report_begin(&bench.report, bench.comm);
     if (usable && allocate_buffers(&bench))
         sweep(&bench);
+    if (reports)
+        report_end(&bench.report, bench.error[0] ? bench.error : NULL);
     if (bench.error[0])
         cli_error("rank %d: %s", bench.rank, bench.error);
     weft_comm_destroy(bench.comm); /* which frees what weft_mem_alloc gave */

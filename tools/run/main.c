@@ -70,10 +70,14 @@ static void fill_standard_streams(void)
         close(fd);
 }
 
+static volatile sig_atomic_t interrupted;
+
 static void pass_signal_on(int number, siginfo_t *info, void *context)
 {
     (void)context;
     int saved_errno = errno;
+    if (number == SIGINT)
+        interrupted = 1;
     signal_notice_t notice = {number, info->si_code == SI_KERNEL &&
                                           (number == SIGINT || number == SIGQUIT)};
     if (write(to_supervisor, &notice, sizeof notice) < 0)
@@ -151,5 +155,10 @@ int main(int argc, char **argv)
     }
     int code = run(&job);
     labels_destroy(job.labels);
+    /* A shell leaves a loop only if its command died of the signal. */
+    if (interrupted && code == EXIT_SIGNAL_BASE + SIGINT) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
     return code;
 }

@@ -138,8 +138,8 @@ int start_ranks(const job_t *job, pid_t *pids)
     return code;
 }
 
-/* Gives the number killed. A child's pid cannot be reused until we reap it, so this is safe. */
-static int kill_children(void)
+/* A child's pid cannot be reused until we reap it, so this is safe. */
+int signal_children(int number)
 {
     DIR *processes = opendir("/proc");
     if (!processes)
@@ -150,7 +150,7 @@ static int kill_children(void)
         siginfo_t info;
         bool is_child =
             pid > 0 && waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-        killed += is_child && kill(pid, SIGKILL) == 0;
+        killed += is_child && kill(pid, number) == 0;
     }
     closedir(processes);
     return killed;
@@ -159,7 +159,7 @@ static int kill_children(void)
 void kill_descendants(void)
 {
     /* Each generation becomes our children when the one before it dies. */
-    for (int killed; (killed = kill_children()) > 0;)
+    for (int killed; (killed = signal_children(SIGKILL)) > 0;)
         while (killed-- > 0)
             wait(NULL);
 }

@@ -46,6 +46,8 @@ int supervise(const job_t *job, int front);
 int start_ranks(const job_t *job, pid_t *pids);
 /* Kills and reaps every process below this one, which must be a subreaper. */
 void kill_descendants(void);
+/* Adopted ones included. Gives their number. */
+int signal_children(int number);
 
 /* Shares the CPUs that this process may use among the ranks. NULL, after a warning, on failure. */
 typedef struct binding binding_t;

@@ -25,6 +25,7 @@ typedef struct supervisor {
     int running;
     int first_failed; /* a rank, or -1 */
     int first_status;
+    signal_notice_t stop; /* the latest signal that asked the job to end, if any */
     double report_at, terminate_at, kill_at;
 } supervisor_t;
 
@@ -112,8 +113,10 @@ static bool serve_front(supervisor_t *self, int front)
     while ((got = read(front, &notice, sizeof notice)) == sizeof notice) {
         if (!notice.from_terminal)
             signal_ranks(self, notice.number);
-        if (notice.number != SIGUSR1 && notice.number != SIGUSR2)
+        if (notice.number != SIGUSR1 && notice.number != SIGUSR2) {
+            self->stop = notice;
             start_grace(self);
+        }
     }
     return got != 0;
 }
@@ -141,17 +144,38 @@ static int milliseconds_to_deadline(const supervisor_t *self)
     return next == NEVER ? -1 : (int)ceil(fmax(next - cli_now(), 0) * 1e3);
 }
 
+/* False once the front is gone. */
+static bool await_events(supervisor_t *self, int front, int child_signals)
+{
+    struct pollfd events[] = {{front, POLLIN}, {child_signals, POLLIN}};
+    poll(events, CLI_LENGTH(events), milliseconds_to_deadline(self));
+    if (!serve_front(self, front))
+        return false;
+    reap_all(self, child_signals);
+    return true;
+}
+
+/* A wrapper script dies of the signal at once, and leaves us the program that it was meant for. */
+static void give_orphans_grace(supervisor_t *self, int front, int child_signals)
+{
+    if (!self->stop.number || self->terminate_at == NEVER)
+        return;
+    if (!self->stop.from_terminal)
+        signal_children(self->stop.number);
+    while (signal_children(0) && cli_now() < self->terminate_at &&
+           await_events(self, front, child_signals))
+        continue;
+}
+
 static int watch(supervisor_t *self, int front, int child_signals)
 {
     while (self->running > 0) {
-        struct pollfd events[] = {{front, POLLIN}, {child_signals, POLLIN}};
-        poll(events, CLI_LENGTH(events), milliseconds_to_deadline(self));
-        if (!serve_front(self, front))
+        if (!await_events(self, front, child_signals))
             return EXIT_LAUNCHER;
-        reap_all(self, child_signals);
         serve_deadlines(self);
     }
     report_first_failure(self);
+    give_orphans_grace(self, front, child_signals);
     int status = self->first_status;
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }

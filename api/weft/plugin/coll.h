@@ -96,7 +96,7 @@ typedef struct weft_coll_message {
     uint64_t core[48]; /* the core's */
 } weft_coll_message_t;
 
-/* For use inside `start` and `progress`. */
+/* For use inside `start` and `progress`; `mismatch` also inside `audit`. */
 typedef struct weft_coll_host {
     size_t size;
     /* Neither fails: `done` is set, perhaps before they return, or else the core ends the whole
@@ -144,6 +144,10 @@ typedef struct weft_coll_vtable {
      * has dropped all messages. From then on nothing writes to the call's buffers, and no peer
      * ends a call well with bytes read from them after this. Default: nothing to do. */
     void (*cancel)(void *coll);
+    /* Optional. Called now and then between calls, and before `destroy`. A plugin whose calls can
+     * end without hearing from a peer looks, without waiting, at what peers have done since, and
+     * calls `mismatch` if it differs. Default: nothing to do; the core does this for messages. */
+    void (*audit)(void *coll);
 } weft_coll_vtable_t;
 
 #ifdef __cplusplus

@@ -14,7 +14,8 @@
  * Errors. A slot that fails returns what `fail` returns, so that the user gets its words.
  *
  * Manners. Never exit, print, install a signal handler, raise SIGPIPE or leave a file behind. Open
- * descriptors close-on-exec, expect them to be numbered above 1023, and expect EINTR. */
+ * descriptors close-on-exec, move them off 0 to 2, which the program may have closed, expect them
+ * to be numbered above 1023, and expect EINTR. */
 #ifndef WEFT_PLUGIN_PLUGIN_H
 #define WEFT_PLUGIN_PLUGIN_H
 

@@ -1,0 +1,23 @@
+/* Descriptors that a library keeps inside someone else's program. */
+#ifndef WEFT_SUPPORT_DESCRIPTORS_H
+#define WEFT_SUPPORT_DESCRIPTORS_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define FIRST_PRIVATE_FD 3
+
+/* Takes a new descriptor, or -1. If the program has closed a standard one and this took its number,
+ * whatever the program printed would land in a connection or in shared memory; so it is moved. */
+static inline int private_fd(int fd)
+{
+    if (fd < 0 || fd >= FIRST_PRIVATE_FD)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD), error = errno;
+    close(fd);
+    errno = error;
+    return moved;
+}
+
+#endif
