@@ -272,7 +272,8 @@ WEFT_API weft_status_t weft_alltoallv(weft_comm_t *comm, const void *send,
  * -1, and is then chosen so that the mesh holds every rank. Ranks beyond a smaller mesh get a mesh
  * too, in which they have no communicator, coordinate -1 and empty shards. Names are distinct, and
  * 1 to 63 bytes long. Ranks that give different shapes or names all get WEFT_ERR_MISMATCH, and
- * `comm` stays usable. */
+ * `comm` stays usable. So it does after a shape that all gave and that cannot fit, which is
+ * WEFT_ERR_INVALID. */
 WEFT_API weft_status_t weft_mesh_create(weft_comm_t *comm, int axes, const int *shape,
                                         const char *const *names, weft_mesh_t **mesh);
 /* The ranks that differ from this one along `axis` only. The mesh owns the communicator. */

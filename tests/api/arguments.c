@@ -287,12 +287,14 @@ void bad_mesh_arguments(weft_comm_t *comm)
     CHECK_INVALID(weft_mesh_create(comm, 2, NULL, names, &mesh));
     CHECK_INVALID(weft_mesh_create(comm, 2, shape, NULL, &mesh));
     CHECK_INVALID(weft_mesh_create(comm, 2, shape, names, NULL));
-    CHECK_INVALID(weft_mesh_create(comm, 2, (int[]){-1, -1}, names, &mesh));
-    CHECK_INVALID(weft_mesh_create(comm, 2, (int[]){2, 0}, names, &mesh));
-    CHECK_INVALID(weft_mesh_create(comm, 2, (int[]){65536, 65536}, names, &mesh));
     CHECK_INVALID(weft_mesh_create(comm, 2, shape, (const char *[]){"a", "a"}, &mesh));
     CHECK_INVALID(weft_mesh_create(comm, 2, shape, (const char *[]){"a", NULL}, &mesh));
     check_nothing_was_done(comm);
+
+    /* These are compared between the ranks before they are refused. */
+    CHECK_INVALID(weft_mesh_create(comm, 2, (int[]){-1, -1}, names, &mesh));
+    CHECK_INVALID(weft_mesh_create(comm, 2, (int[]){2, 0}, names, &mesh));
+    CHECK_INVALID(weft_mesh_create(comm, 2, (int[]){65536, 65536}, names, &mesh));
 
     weft_comm_t *axis = NULL;
     size_t offset = 0, count = 0;
