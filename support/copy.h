@@ -10,7 +10,11 @@
  * large malloc buffer (16 bytes into a page) and an aligned one. Short pieces avoid it. */
 static inline void copy_bytes(void *to, const void *from, size_t bytes)
 {
-    enum { PIECE = 2048, PAGE = 4096, NEAR = 256 };
+    enum {
+        PIECE = 2048,
+        PAGE = 4096,
+        NEAR = 256
+    };
     size_t done = 0;
     if (bytes > PIECE && ((uintptr_t)to - (uintptr_t)from - 1) % PAGE < NEAR) {
         size_t piece = PIECE;

@@ -267,10 +267,12 @@ INLINE void fold_task(weft_type_t type, bool average, const reduce_task_t *task)
     fold_while_full(lanes, &fold, at, count, 1);
 }
 
-#define EACH_TYPE(DO)                                                                  \
-    DO(INT8)                                                                           \
-    DO(UINT8) DO(INT16) DO(INT32) DO(UINT32) DO(INT64) DO(UINT64) DO(BOOL) DO(FLOAT16) \
-        DO(BFLOAT16) DO(FLOAT32) DO(FLOAT64) DO(FLOAT8_E4M3) DO(FLOAT8_E5M2)
+/* clang-format off */
+#define EACH_TYPE(DO)                                                          \
+    DO(INT8) DO(UINT8) DO(INT16) DO(INT32) DO(UINT32) DO(INT64) DO(UINT64)     \
+    DO(BOOL) DO(FLOAT16) DO(BFLOAT16) DO(FLOAT32) DO(FLOAT64) DO(FLOAT8_E4M3)  \
+    DO(FLOAT8_E5M2)
+/* clang-format on */
 
 #define DEFINE_KERNEL(TYPE)                                  \
     static void fold_##TYPE(const reduce_task_t *task)       \

@@ -12,9 +12,11 @@ typedef struct list {
 #define LIST_OWNER(node, type, member) ((type *)((char *)(node)-offsetof(type, member)))
 
 /* The body may remove the current node, and no other. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `node` is declared here */
 #define LIST_EACH(node, head)                                                        \
     for (list_t *node = (head)->next, *node##_next = (node)->next; (node) != (head); \
          (node) = node##_next, node##_next = (node)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void list_init(list_t *node)
 {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define HOST_MIN_WIRE_BYTES 36
 
@@ -25,7 +26,7 @@ void census_free(census_t *census)
     free(census->host_of);
     free(census->ports);
     free(census->hosts);
-    *census = (census_t){0};
+    memset(census, 0, sizeof(*census));
 }
 
 bool census_of_one(census_t *census, int rank, const host_t *host, uint16_t port)

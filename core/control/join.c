@@ -13,7 +13,7 @@
 /* How long to wait for the previous rank to dial, before dialling it to learn whether it lives. */
 #define NEIGHBOUR_SECONDS 0.25
 
-_Static_assert(WEFT_MAX_RANKS <= 1 << MAX_CHILDREN, "rank 0 has a child for each bit");
+_Static_assert((WEFT_MAX_RANKS - 1) >> MAX_CHILDREN == 0, "rank 0 has a child for each bit");
 
 typedef struct join {
     job_t *job;
@@ -287,6 +287,7 @@ static bool gather(join_t *join)
             if (!wait_for(join, join->rank + (1 << i)))
                 return false;
     /* The root learns its preferred address from the ranks that reach it. */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): enter() has made the store */
     if (strcmp(join->membership->preferred_address, join->store->preferred_address) != 0 &&
         !(describe_self(join) && begin_subtree(join)))
         return false;

@@ -56,7 +56,7 @@ typedef struct plugin_list {
 } plugin_list_t;
 
 typedef struct job {
-    weft_job_t view; /* first, so that a service can cast what a plugin hands it */
+    weft_job_t view;     /* first, so that a service can cast what a plugin hands it */
     char root_host[256]; /* without brackets; "" with a store, or for a job of one rank */
     uint16_t root_port;
     weft_store_t store; /* `put` is NULL unless the caller gave one */

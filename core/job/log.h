@@ -4,8 +4,8 @@
 
 #include "job/job.h"
 
-#define LOG_MAX_WARNINGS 256 /* different ones, per job; one more says that the rest are left out \
-                              */
+/* Different ones, per job; one more says that the rest are left out. */
+#define LOG_MAX_WARNINGS 256
 
 /* NULL without memory. The caller frees it with free(). */
 struct log *log_create(weft_log_level_t level);

@@ -211,7 +211,7 @@ void all_pairs_at_once(weft_comm_t *comm)
 void polling_ends_requests(weft_comm_t *comm)
 {
     for (size_t i = 0; i < UNLIKE_SIZES; i++) {
-        transfer_t transfer;
+        transfer_t transfer = {0};
         if (test_rank() == 0) {
             start_recv(&transfer, comm, unlike_size(i), 1, 0, i);
             CHECK_STATUS(weft_test(transfer.request), WEFT_PENDING);

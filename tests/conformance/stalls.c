@@ -161,7 +161,8 @@ static void *abort_soon(void *argument)
 {
     const aborter_t *aborter = argument;
     test_sleep(0.05);
-    double start = *abort_time = test_now();
+    double start = test_now();
+    *abort_time = start;
     for (size_t i = 0; i < TEST_COUNT(aborter->comms) && aborter->comms[i]; i++)
         CHECK_OK(weft_comm_abort(aborter->comms[i]));
     CHECK_WITHIN(start, ABORT_BOUND);

@@ -171,8 +171,9 @@ static void port_held_by_another_service(void)
     int listener = listen_on(ROOT_PORT);
     test_run_t *run = expect_no_root("127.0.0.1:29500", "not weft", 0);
     pid_t service = fork();
-    while (service == 0)
-        send(accept4(listener, NULL, NULL, SOCK_CLOEXEC), "220 ready\r\n", 11, MSG_NOSIGNAL);
+    if (service == 0)
+        for (;;)
+            send(accept4(listener, NULL, NULL, SOCK_CLOEXEC), "220 ready\r\n", 11, MSG_NOSIGNAL);
     test_job_wait(run);
     kill(service, SIGKILL);
 }
@@ -276,7 +277,9 @@ static void leaves_at_once(weft_comm_t *comm)
 /* Every rank is a host of its own, so no relay can help. */
 static void runs_out_at_the_root(void)
 {
-    setenv("WEFT_HOST_ID", getenv("WEFT_RANK"), 1);
+    char host[16];
+    snprintf(host, sizeof host, "%d", test_rank());
+    setenv("WEFT_HOST_ID", host, 1);
     limit_descriptors();
     test_barrier();
     CHECK_INIT_FAILS(WEFT_ERR_SYSTEM, "rank 0", "the limit is 40 descriptors", "ulimit -n");
