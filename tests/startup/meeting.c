@@ -171,6 +171,7 @@ static void port_held_by_another_service(void)
     int listener = listen_on(ROOT_PORT);
     test_run_t *run = expect_no_root("127.0.0.1:29500", "not weft", 0);
     pid_t service = fork();
+    CHECK(service >= 0);
     if (service == 0)
         for (;;)
             send(accept4(listener, NULL, NULL, SOCK_CLOEXEC), "220 ready\r\n", 11, MSG_NOSIGNAL);
