@@ -192,6 +192,12 @@ int inet_dial(const inet_address_t *local, const inet_address_t *remote, uint16_
     return fd;
 }
 
+bool inet_is_outage(int error)
+{
+    return error == ENETUNREACH || error == EHOSTUNREACH || error == ENETDOWN ||
+           error == EHOSTDOWN || error == ETIMEDOUT || error == EADDRNOTAVAIL;
+}
+
 int inet_tune(int fd, double seconds)
 {
     if (set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) != 0)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define STAGGER_SECONDS 0.1
+#define RETRY_SECONDS 0.25
 #define CHECK_SECONDS 1.0
 
 static void advance(dial_t *dial);
@@ -58,8 +59,12 @@ static void fail_route(dial_t *dial, dial_route_t *route, int error)
     } else if (is_shortage(error)) {
         dial->shortage = error;
         give_up(dial, route, DIAL_SHORTAGE, cause_text(error, cause));
+    } else if (dial->outlasts_outages && inet_is_outage(error)) {
+        close_route(dial, route);
+        set_why(route, cause_text(error, cause));
+        route->retry_at = clock_now() + RETRY_SECONDS;
     } else {
-        give_up(dial, route, 0, cause_text(error, cause));
+        give_up(dial, route, error == ECONNREFUSED ? DIAL_REFUSED : 0, cause_text(error, cause));
     }
 }
 
@@ -121,10 +126,11 @@ static void start_route(dial_t *dial, dial_route_t *route)
                  ? inet_dial(route->from.version ? &route->from : NULL, &route->to, dial->port)
                  : local_dial(&dial->name);
 
+    if (route->retry_at == 0)
+        route->started = clock_now();
     route->channel = fd < 0 ? NULL : channel_open(&setup, fd, dial->port != 0, NULL);
     if (!route->channel)
         fail_route(dial, route, errno);
-    dial->last_route_started = clock_now();
 }
 
 /* Starts the next route that can be started. The end is always reported from the alarm. */
@@ -133,28 +139,30 @@ static void advance(dial_t *dial)
     bool started = false, open = false, waiting = false;
 
     for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++) {
-        if (!route->failed && !route->channel && !started) {
+        if (!route->failed && !route->channel && !started && clock_now() >= route->retry_at) {
             start_route(dial, route);
-            started = !route->failed;
+            started = route->channel != NULL;
         }
         open |= route->channel != NULL;
         waiting |= !route->failed && !route->channel;
     }
     double check = fmax(fmin(CHECK_SECONDS, dial->connect_seconds), STAGGER_SECONDS);
-    alarm_set(dial->hub, &dial->alarm, !open ? 0 : waiting ? STAGGER_SECONDS : check);
+    alarm_set(dial->hub, &dial->alarm, waiting ? STAGGER_SECONDS : open ? check : 0);
 }
 
 static void ring(alarm_t *alarm)
 {
     dial_t *dial = CONTAINER_OF(alarm, dial_t, alarm);
-    double waited = clock_now() - dial->last_route_started;
     bool hope = false;
 
     for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++) {
         const channel_t *channel = route->channel;
-        if (channel &&
-            waited >= (channel->connecting ? dial->connect_seconds : dial->hello_seconds))
-            give_up(dial, route, DIAL_SILENT, channel->connecting ? "no answer" : NULL);
+        bool connected = channel && !channel->connecting, in_outage = route->retry_at != 0;
+        double limit = connected ? dial->hello_seconds : dial->connect_seconds;
+        if (in_outage && !connected && dial->outcomes & DIAL_REFUSED)
+            give_up(dial, route, 0, NULL);
+        if (!route->failed && (channel || in_outage) && clock_now() - route->started >= limit)
+            give_up(dial, route, DIAL_SILENT, connected || in_outage ? NULL : "no answer");
         hope |= !route->failed;
     }
     if (hope)
@@ -167,8 +175,10 @@ void dial_start(dial_t *dial)
 {
     if (!dial->port)
         dial->route_count = 1;
-    for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++)
+    for (dial_route_t *route = dial->routes; route < dial->routes + dial->route_count; route++) {
         route->failed = false;
+        route->retry_at = 0;
+    }
     dial->outcomes = 0;
     dial->alarm.ring = ring;
     advance(dial);

@@ -13,13 +13,16 @@ enum {
     DIAL_DROPPED = 1, /* the listener hung up or was full: it may take another try */
     DIAL_WRONG_KEY = 2,
     DIAL_SHORTAGE = 4, /* this process lacks descriptors or memory */
-    DIAL_SILENT = 8
+    DIAL_SILENT = 8,
+    DIAL_REFUSED = 16 /* the host answered, and nothing listens there */
 };
 
 typedef struct dial_route {
     inet_address_t from, to; /* `from` is used unless its version is 0 */
     channel_t *channel;
     bool failed;
+    double started;  /* not moved by tries during an outage */
+    double retry_at; /* 0 unless the route has met an outage */
     char why[96];
 } dial_route_t;
 
@@ -30,6 +33,8 @@ typedef struct dial {
     int rank; /* that must answer, or -1 for any */
     /* How long a route may take to connect, and to bring a hello. */
     double connect_seconds, hello_seconds;
+    /* A route that is out of reach is tried for `connect_seconds`, unless another is refused. */
+    bool outlasts_outages;
     /* Runs from the hub, with a channel for channel_hand_over, or NULL. May free the dial. */
     void (*done)(struct dial *dial, channel_t *channel);
     void *owner;
@@ -41,7 +46,6 @@ typedef struct dial {
     channel_t *answered; /* has had our proof, so that the listener may count it as a link */
     unsigned outcomes;
     int shortage;
-    double last_route_started;
     alarm_t alarm;
 } dial_t;
 

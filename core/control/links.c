@@ -215,11 +215,13 @@ static void on_dialled(dial_t *dial, channel_t *channel)
                               "its process has ended or left the job"));
     } else {
         dial_explain(dial, why);
-        note_end(peer, notice(links, CONTROL_UNREACHABLE, peer->rank,
-                              "its port %u cannot be reached (%s)%s", dial->port, why,
-                              dial->outcomes & DIAL_SILENT
-                                  ? "; check the firewall, WEFT_PORT_RANGE and WEFT_SOCKET_IFNAME"
-                                  : ""));
+        note_end(
+            peer,
+            notice(links, CONTROL_UNREACHABLE, peer->rank, "its port %u cannot be reached (%s)%s",
+                   dial->port, why,
+                   dial->outcomes & DIAL_SILENT
+                       ? "; check the link, the firewall, WEFT_PORT_RANGE and WEFT_SOCKET_IFNAME"
+                       : ""));
     }
 }
 
@@ -291,6 +293,7 @@ static void begin_dialling(peer_t *peer)
     dial->rank = peer->rank;
     dial->connect_seconds = links->hub->job->setting[SETTING_PEER_TIMEOUT]->seconds;
     dial->hello_seconds = INFINITY;
+    dial->outlasts_outages = true;
     dial->done = on_dialled;
     dial->owner = peer;
     peer->dialling_since = clock_now();

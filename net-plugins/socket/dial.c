@@ -117,8 +117,7 @@ void dial_stop(endpoint_t *endpoint)
 /* A route that is merely out of reach may be a link that flaps, and is tried again. */
 static void route_failed(endpoint_t *endpoint, route_t *route, int error)
 {
-    bool passing = error == ENETUNREACH || error == EHOSTUNREACH || error == ENETDOWN ||
-                   error == ETIMEDOUT || error == EADDRNOTAVAIL || error == EINTR;
+    bool passing = inet_is_outage(error) || error == EINTR;
     bool hung_up = error == ECONNRESET || error == EPIPE;
 
     route->error = error;

@@ -304,6 +304,99 @@ static void run_into_outage(int ranks, void (*cut)(int, int, bool), bool how)
     test_job_wait(run);
 }
 
+/* Of this many ranks, some pairs have no control link until they first talk. */
+#define STRANGERS 8
+
+static void two_hosts_in_turn(void)
+{
+    test_network_join(test_rank() % 2);
+}
+
+static weft_status_t hear_from_the_other_host(weft_comm_t *comm)
+{
+    int rank = test_rank(), from = (rank + STRANGERS - 3) % STRANGERS, heard = -1;
+    weft_request_t *sending = NULL;
+
+    test_flag_raise(FLAG_RUNNING);
+    test_flag_wait(FLAG_GO, 1);
+    weft_status_t status = weft_send(comm, &rank, sizeof(rank), (rank + 3) % STRANGERS, 0,
+                                     &WEFT_OPTS(.request = &sending));
+    if (status != WEFT_OK)
+        return status;
+    status = weft_recv(comm, &heard, sizeof(heard), from, 0, NULL, NULL);
+    CHECK(status != WEFT_OK || heard == from);
+    weft_status_t sent = weft_wait(sending);
+    return status != WEFT_OK ? status : sent;
+}
+
+static void first_contact_works(weft_comm_t *comm)
+{
+    CHECK_OK(hear_from_the_other_host(comm));
+}
+
+static void first_contact_fails(weft_comm_t *comm)
+{
+    CHECK_STATUS(hear_from_the_other_host(comm), WEFT_ERR_PEER);
+    test_flag_raise(FLAG_FAILED);
+    test_barrier();
+}
+
+static test_run_t *meet_during_outage(void (*body)(weft_comm_t *), const char *settings)
+{
+    make_network(2, 1, TEST_IPV4);
+    test_run_t *run = test_job_start(
+        &(test_job_t){STRANGERS, body, .before_init = two_hosts_in_turn, .settings = settings});
+    test_flag_wait(FLAG_RUNNING, STRANGERS);
+    test_network_set_link(1, 0, false);
+    test_flag_raise(FLAG_GO);
+    return run;
+}
+
+static void first_contact_during_a_flap(void)
+{
+    test_run_t *run = meet_during_outage(first_contact_works, NULL);
+
+    test_sleep(1);
+    test_network_set_link(1, 0, true);
+    test_job_wait(run);
+}
+
+static void first_contact_after_the_link_died(void)
+{
+    test_run_t *run = meet_during_outage(first_contact_fails, SHORT_PEER_TIMEOUT);
+    double cut_at = test_now();
+
+    test_flag_wait(FLAG_FAILED, STRANGERS);
+    double took = test_now() - cut_at;
+    CHECK_THAT(took < PEER_TIMEOUT + SLACK_SECONDS, "it took %.1f s", took);
+    test_job_wait(run);
+}
+
+static void rank_7_calls_rank_2_which_left(void)
+{
+    weft_comm_t *comm = test_init();
+    int heard;
+
+    if (test_rank() == 2)
+        weft_comm_destroy(comm);
+    test_barrier();
+    if (test_rank() == 7) {
+        test_network_set_link(1, 1, false);
+        CHECK_ERROR(weft_recv(comm, &heard, sizeof(heard), 2, 0, NULL, &WEFT_OPTS(.timeout = 10)),
+                    WEFT_ERR_PEER, "rank 2 (host host0)");
+    }
+    test_barrier();
+    if (test_rank() != 2)
+        weft_comm_destroy(comm);
+}
+
+static void dead_link_does_not_hide_a_departure(void)
+{
+    make_network(2, 2, TEST_IPV4);
+    test_job_run(&(test_job_t){STRANGERS, .main = rank_7_calls_rank_2_which_left,
+                               .before_init = two_hosts_in_turn});
+}
+
 static void link_down_for_good(void)
 {
     outage.names[0] = "rank 1 (host host1)";
@@ -378,6 +471,10 @@ static const test_case_t cases[] = {
     {"two_links_both_carry_data", .supervise = two_links_both_carry_data},
     {"filter_keeps_data_off_a_link", .supervise = filter_keeps_data_off_a_link},
     {"link_flap", .supervise = link_flap},
+    {"first_contact_during_a_flap", .supervise = first_contact_during_a_flap},
+    {"first_contact_after_the_link_died", .supervise = first_contact_after_the_link_died,
+     .flags = TEST_SERIAL},
+    {"dead_link_does_not_hide_a_departure", .supervise = dead_link_does_not_hide_a_departure},
     {"link_down_for_good", .supervise = link_down_for_good, .flags = TEST_SERIAL},
     {"second_link_goes_silent", .supervise = second_link_goes_silent, .flags = TEST_SERIAL},
     {"host_goes_silent", .supervise = host_goes_silent, .flags = TEST_SERIAL},
