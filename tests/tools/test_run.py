@@ -7,7 +7,7 @@ import time
 import unittest
 from pathlib import Path
 
-from common import RUN, TIME_LIMIT, ToolTest
+from common import RUN, SANITIZE, TIME_LIMIT, ToolTest, skip_file
 
 SLEEP = f"sleep {TIME_LIMIT * 2}"
 # Each rank prints its pid and that of a grandchild in a session of its own.
@@ -210,6 +210,8 @@ class RunTest(ToolTest):
 
 
 if __name__ == "__main__":
+    if SANITIZE == "thread":
+        skip_file("ThreadSanitizer holds back weft-run's signal handlers while it is in waitpid")
     # A shell's background jobs ignore these, and ranks could then not trap them.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
