@@ -21,7 +21,6 @@ void random_with_progress_thread(void);
 void random_reproducible(void);
 void every_type_and_operator(void);
 void barrier_holds_everyone(void);
-void sparse_alltoallv_through_hier(void);
 void scratch_is_bounded(void);
 
 void every_algorithm_on_one_host(void);

@@ -2,7 +2,6 @@
 #include "cases.h"
 #include "reference.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,28 +123,6 @@ static void arrive_late_in_turn(weft_comm_t *comm)
 void barrier_holds_everyone(void)
 {
     run_everywhere(arrive_late_in_turn, "");
-}
-
-/* A rank with nothing to send or receive passes NULL. Count 0 makes that every rank. */
-static void exchange_sparsely(weft_comm_t *comm)
-{
-    static const size_t counts[] = {0, 1, 3, 700, 40000};
-    for (uint64_t seed = 0; seed < 6 * TEST_COUNT(counts); seed++) {
-        CHECK_CALL(comm, &(test_call_t){WEFT_COLL_ALLTOALLV, counts[seed % TEST_COUNT(counts)],
-                                        WEFT_INT32, .seed = seed, .sparse = true,
-                                        .in_place = seed % 3 ? TEST_NOBODY : TEST_SOME,
-                                        .scattered = TEST_SOME});
-        weft_record_t record = test_last_record(comm);
-        CHECK_THAT(!strcmp(record.plugin, "hier"), "%s/%s ran seed %" PRIu64 ", not hier",
-                   record.plugin, record.algorithm, seed);
-    }
-}
-
-void sparse_alltoallv_through_hier(void)
-{
-    static const char *const layouts[] = {"aabb", "aab", "ababab", "aaabccdd"};
-    for (size_t i = 0; i < TEST_COUNT(layouts); i++)
-        run_on_hosts(layouts[i], exchange_sparsely, "WEFT_ALGORITHM=hier/*");
 }
 
 /* In place and in bfloat16, which is when an algorithm is most tempted to keep a copy. */

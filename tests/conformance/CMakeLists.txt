@@ -1,6 +1,6 @@
 weft_add_conformance_test(conformance
-  SOURCES completions.c concurrency.c deaths.c host_program.c large.c main.c messages.c mismatches.c
-          recovery.c resources.c stalls.c suite.c unexpected.c
+  SOURCES completions.c concurrency.c deaths.c host_program.c hosts.c large.c main.c messages.c
+          mismatches.c recovery.c resources.c stalls.c suite.c unexpected.c
   LIBRARIES test_trials)
 
 add_library(faulty MODULE faulty_plugin.c)

@@ -24,6 +24,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(destroy_finishes_pending_sends),
 
     TEST_SUPERVISED(random_collectives),
+    TEST_SUPERVISED(sparse_alltoallv_through_hier),
     TEST_ON_RANKS(threads_share_a_communicator, 2),
     TEST_ON_RANKS(threads_with_a_communicator_each, 3),
     TEST_ON_RANKS(blocked_thread_holds_up_no_other, 2),
@@ -40,6 +41,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(end_of_a_pipeline_is_named, .flags = TEST_SERIAL),
     TEST_SUPERVISED(frozen_rank_is_named, .flags = TEST_SERIAL),
     TEST_SUPERVISED(frozen_rank_carries_on),
+    TEST_SUPERVISED(late_root_is_waited_for),
     TEST_SUPERVISED(abort_with_a_peer_stopped, .flags = TEST_SERIAL),
     TEST_SUPERVISED(abort_in_opposite_orders, .flags = TEST_SERIAL),
     TEST_SUPERVISED(abort_during_a_split),

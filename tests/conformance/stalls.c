@@ -263,3 +263,14 @@ void end_of_a_pipeline_is_named(void)
     test_job_run(&(test_job_t){4, wait_for_the_next_stage,
                                .settings = "WEFT_HOST_ID=" ONE_HOST " 0:" DEADLINE_SETTING});
 }
+
+static void delay_the_root(void)
+{
+    if (test_rank() == 0)
+        test_sleep(0.5);
+}
+
+void late_root_is_waited_for(void)
+{
+    in_each_setup((test_job_t){4, make_four_calls, .before_init = delay_the_root}, NULL);
+}

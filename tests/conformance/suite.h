@@ -82,6 +82,9 @@ void progress_thread_needs_no_calls(weft_comm_t *comm);
 void split_keeps_traffic_apart(weft_comm_t *comm);
 void messages_pass_pending_collectives(weft_comm_t *comm);
 
+/* hosts.c */
+void sparse_alltoallv_through_hier(void);
+
 /* large.c */
 void messages_around_2_31_and_2_32(weft_comm_t *comm);
 void collectives_around_2_31_and_2_32(weft_comm_t *comm);
@@ -93,6 +96,7 @@ void straggler_in_a_message_is_named(void);
 void end_of_a_pipeline_is_named(void);
 void frozen_rank_is_named(void);
 void frozen_rank_carries_on(void);
+void late_root_is_waited_for(void);
 void abort_with_a_peer_stopped(void);
 void abort_in_opposite_orders(void);
 void abort_during_a_split(void);
