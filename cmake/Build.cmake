@@ -39,10 +39,8 @@ function(weft_add_library name)
   target_link_libraries(${name} PUBLIC weft_api ${arg_LIBRARIES})
 endfunction()
 
-# weft_add_plugin(KIND NAME SOURCES ... [LIBRARIES ...]): builds lib/weft/weft-KIND-NAME.so.
-function(weft_add_plugin kind name)
+function(weft_add_module target)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
-  set(target weft-${kind}-${name})
   add_library(${target} MODULE ${arg_SOURCES})
   target_link_libraries(${target} PRIVATE weft_api ${arg_LIBRARIES})
   if(NOT WEFT_SANITIZE)
@@ -51,6 +49,20 @@ function(weft_add_plugin kind name)
   set_target_properties(${target} PROPERTIES PREFIX "" INSTALL_RPATH ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
   install(TARGETS ${target} LIBRARY DESTINATION lib/weft)
+endfunction()
+
+# weft_add_plugin(KIND NAME SOURCES ... [LIBRARIES ...]): builds lib/weft/weft-KIND-NAME.so.
+function(weft_add_plugin kind name)
+  weft_add_module(weft-${kind}-${name} ${ARGN})
+endfunction()
+
+# weft_add_engine(NAME SOURCES ... [LIBRARIES ...]): builds lib/weft/engine-NAME.so, the part of the
+# net plugin NAME that links a vendor's library. See support/engine.h.
+function(weft_add_engine name)
+  weft_add_module(engine-${name} ${ARGN})
+  target_link_libraries(engine-${name} PRIVATE weft_inline)
+  set_target_properties(engine-${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(weft-net-${name} engine-${name})
 endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.

@@ -3,3 +3,6 @@ weft_add_library(weft_inet SOURCES inet.c inet_interfaces.c inet_routes.c)
 # copy.h and descriptors.h, which need no object code.
 add_library(weft_inline INTERFACE)
 target_include_directories(weft_inline INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+
+# For the first file of a NIC plugin: finding its hardware, and loading its engine.
+weft_add_library(weft_front SOURCES engine.c rdma_devices.c LIBRARIES ${CMAKE_DL_LIBS})

@@ -20,4 +20,26 @@ static inline int private_fd(int fd)
     return moved;
 }
 
+/* For calls into a library that opens descriptors itself: occupies whichever of 0 to 2 the program
+ * has closed, and returns those as bits for standard_fds_release. */
+static inline unsigned standard_fds_hold(void)
+{
+    unsigned held = 0;
+    int fd;
+    while ((fd = open("/", O_PATH | O_CLOEXEC)) >= 0 && fd < FIRST_PRIVATE_FD)
+        held |= 1U << fd;
+    if (fd >= 0)
+        close(fd);
+    return held;
+}
+
+static inline void standard_fds_release(unsigned held)
+{
+    int error = errno;
+    for (int fd = 0; fd < FIRST_PRIVATE_FD; fd++)
+        if (held >> fd & 1)
+            close(fd);
+    errno = error;
+}
+
 #endif

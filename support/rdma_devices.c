@@ -1,0 +1,70 @@
+#include "rdma_devices.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define VENDOR_AMAZON 0x1d0f
+#define VENDOR_PENSANDO 0x1dd8
+#define AINIC_FAMILY 0x10 /* the high byte of the PCI device id */
+
+/* The kernel's rdma_node_type. */
+enum {
+    NODE_RNIC = 4,
+    NODE_USNIC = 5,
+    NODE_USNIC_UDP = 6
+};
+
+const char *rdma_device_read(const char *device, const char *file, char *text, size_t capacity)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), RDMA_CLASS_FOLDER "/%s/%s", device, file);
+    FILE *stream = fopen(path, "re");
+    if (!stream || !fgets(text, (int)capacity, stream))
+        text[0] = '\0';
+    if (stream)
+        fclose(stream);
+    text[strcspn(text, "\n")] = '\0';
+    return text;
+}
+
+static long read_number(const char *device, const char *file)
+{
+    char text[32];
+    return strtol(rdma_device_read(device, file, text, sizeof(text)), NULL, 0);
+}
+
+static void classify(rdma_device_t *device)
+{
+    long vendor = read_number(device->name, "device/vendor");
+    long node = read_number(device->name, "node_type");
+    device->is_ainic = vendor == VENDOR_PENSANDO &&
+                       read_number(device->name, "device/device") >> 8 == AINIC_FAMILY;
+    if (vendor == VENDOR_AMAZON)
+        device->fabric = RDMA_FABRIC_EFA;
+    else if (node == NODE_RNIC)
+        device->fabric = RDMA_FABRIC_IWARP;
+    else if (node == NODE_USNIC || node == NODE_USNIC_UDP)
+        device->fabric = RDMA_FABRIC_USNIC;
+    else
+        device->fabric = RDMA_FABRIC_VERBS;
+}
+
+size_t rdma_devices_list(rdma_device_t devices[RDMA_MAX_DEVICES])
+{
+    struct dirent **entries = NULL;
+    int found = scandir(RDMA_CLASS_FOLDER, &entries, NULL, versionsort);
+    size_t count = 0;
+    for (int i = 0; i < found; i++) {
+        const char *name = entries[i]->d_name;
+        if (name[0] != '.' && strlen(name) < RDMA_NAME_BYTES && count < RDMA_MAX_DEVICES) {
+            memcpy(devices[count].name, name, strlen(name) + 1);
+            classify(&devices[count++]);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return count;
+}
