@@ -69,6 +69,22 @@ void endpoint_update(peer_t *peer)
     }
 }
 
+void endpoint_offer(const weft_net_link_t *link, const void *handle, size_t handle_bytes)
+{
+    const peer_t *peer = (const peer_t *)link;
+    if (handle_bytes > WEFT_NET_MAX_HANDLE) {
+        verdict_raise(peer->comm, WEFT_ERR_PLUGIN,
+                      "net plugin %s offered a handle of %zu bytes, and the limit is %d",
+                      peer->plugin->info.name, handle_bytes, WEFT_NET_MAX_HANDLE);
+        return;
+    }
+    notice_t notice;
+    notice_begin(&notice, NOTICE_OFFER, peer->comm->id);
+    wire_put_u32(&notice.out, (uint32_t)peer->net);
+    wire_put(&notice.out, handle, handle_bytes);
+    notice_send(peer->comm, peer->rank, &notice);
+}
+
 static weft_status_t offer(peer_t *peer, int index)
 {
     context_t *context = peer->comm->context;
@@ -87,12 +103,7 @@ static weft_status_t offer(peer_t *peer, int index)
     context->endpoints[index]++;
     if (bytes > sizeof(handle))
         return error_note(WEFT_ERR_PLUGIN, "its handle of %zu bytes is too long", bytes);
-
-    notice_t notice;
-    notice_begin(&notice, NOTICE_OFFER, peer->comm->id);
-    wire_put_u32(&notice.out, (uint32_t)index);
-    wire_put(&notice.out, handle, bytes);
-    notice_send(peer->comm, peer->rank, &notice);
+    endpoint_offer(&peer->link, handle, bytes);
     return WEFT_OK;
 }
 
@@ -146,8 +157,9 @@ void on_offer(arrival_t *arrival)
         return;
     if (index > peer->net)
         open_from(peer, index);
-    if (index != peer->net || !peer->has_endpoint || peer->handle || peer->connected)
+    if (index != peer->net || !peer->has_endpoint || peer->connected)
         return;
+    stop_connecting(peer);
     peer->handle = malloc(bytes + 1);
     if (!peer->handle) {
         verdict_no_memory(comm);

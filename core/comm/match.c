@@ -192,7 +192,7 @@ static void broken(const weft_net_link_t *link, const char *format, ...)
 }
 
 const weft_net_host_t match_net_host = {
-    sizeof(weft_net_host_t), deliver, announce, place, complete, broken};
+    sizeof(weft_net_host_t), deliver, announce, place, complete, broken, endpoint_offer};
 
 void transfer_dispatch(transfer_t *transfer)
 {

@@ -107,6 +107,8 @@ void peers_free(weft_comm_t *comm);
 const char *endpoint_net_name(const weft_comm_t *comm, int rank);
 /* Begins to connect, unless that has been done. */
 void endpoint_request(peer_t *peer);
+/* Sends this side's handle to the peer. */
+void endpoint_offer(const weft_net_link_t *link, const void *handle, size_t handle_bytes);
 /* Polls the endpoints that are connecting. */
 bool endpoints_connect(context_t *context);
 /* Recomputes `sendable`, and sends what is queued if it can. Not from inside a net plugin. */

@@ -115,10 +115,8 @@ static const void *no_extension(const char *name)
 
 #define DEFAULT(slot, fallback) ((slot) = (slot) ? (slot) : (fallback))
 
-static void fill_defaults(plugin_t *plugin)
+static void fill_slots(plugin_t *plugin)
 {
-    DEFAULT(plugin->info.summary, "");
-    DEFAULT(plugin->info.extension, no_extension);
     switch (plugin->info.kind) {
     case WEFT_KIND_NET:
         DEFAULT(plugin->net.flush, always_ok);
@@ -152,14 +150,14 @@ static weft_status_t check_algorithms(const char *const *names)
     return names[0] ? WEFT_OK : error_set(WEFT_ERR_PLUGIN, "it has no algorithms");
 }
 
-static weft_status_t read_table(plugin_t *plugin)
+weft_status_t descriptor_read_table(plugin_t *plugin, const void *vtable)
 {
     const weft_plugin_t *info = &plugin->info;
-    if (!info->vtable)
+    if (!vtable)
         return error_set(WEFT_ERR_PLUGIN, "it has no vtable");
-    size_t size = *(const size_t *)info->vtable;
+    size_t size = *(const size_t *)vtable;
     char *table = (char *)plugin + offsetof(plugin_t, net); /* where every kind's table is */
-    copy_over_zeros(table, kinds[info->kind].table_bytes, info->vtable, size);
+    copy_over_zeros(table, kinds[info->kind].table_bytes, vtable, size);
     for (const slot_t *slot = kinds[info->kind].required; slot->name; slot++) {
         void *pointer;
         memcpy(&pointer, table + slot->offset, sizeof(pointer));
@@ -167,6 +165,7 @@ static weft_status_t read_table(plugin_t *plugin)
             return error_set(WEFT_ERR_PLUGIN, "its vtable of %zu bytes lacks the required slot %s",
                              size, slot->name);
     }
+    fill_slots(plugin);
     return info->kind == WEFT_KIND_COLL ? check_algorithms(plugin->coll.algorithms) : WEFT_OK;
 }
 
@@ -231,11 +230,12 @@ weft_status_t descriptor_read(const weft_plugin_t *descriptor, const settings_t 
     copy_over_zeros(&plugin->info, sizeof(plugin->info), descriptor, descriptor->size);
     plugin->info.size = descriptor->size;
     weft_status_t status = check_info(&plugin->info);
-    if (status == WEFT_OK)
-        status = read_table(plugin);
+    bool may_defer = plugin->info.kind == WEFT_KIND_NET || plugin->info.kind == WEFT_KIND_RMA;
+    if (status == WEFT_OK && (plugin->info.vtable || !may_defer))
+        status = descriptor_read_table(plugin, plugin->info.vtable);
     if (status == WEFT_OK)
         status = check_rows(&plugin->info, settings);
-    if (status == WEFT_OK)
-        fill_defaults(plugin);
+    DEFAULT(plugin->info.summary, "");
+    DEFAULT(plugin->info.extension, no_extension);
     return status;
 }

@@ -23,6 +23,8 @@ bool plugin_name_is_valid(const char *name);
  * WEFT_ERR_PLUGIN: it is broken. Either way the error says why, calling the plugin "it". */
 weft_status_t descriptor_read(const weft_plugin_t *descriptor, const struct settings *settings,
                               plugin_t *plugin);
+/* Fills the kind's table, which descriptor_read leaves empty if the probe is to give it. */
+weft_status_t descriptor_read_table(plugin_t *plugin, const void *vtable);
 /* One of the plugin's rows, at this version's size. */
 weft_setting_t descriptor_row(const weft_plugin_t *info, size_t index);
 

@@ -98,12 +98,14 @@ static const char *probe_fault(weft_kind_t kind, const weft_probe_t *probe)
 weft_status_t selection_probe(job_t *job, entry_t *entry)
 {
     weft_probe_t *probe = &entry->plugin.probe;
-    *probe = (weft_probe_t){.size = sizeof(*probe)};
+    *probe = (weft_probe_t){.size = sizeof(*probe), .named = entry->plugin.named};
     entry->probed = true;
     error_clear();
     weft_status_t status = entry->plugin.info.probe(&core_host, &job->view, probe);
     probe->devices[sizeof(probe->devices) - 1] = '\0';
     probe->reach &= KNOWN_REACH;
+    if (status == WEFT_OK && !entry->plugin.info.vtable)
+        status = descriptor_read_table(&entry->plugin, probe->vtable);
     if (status != WEFT_OK) {
         probe->score = 0;
         return note_failure(entry, "probe", status);

@@ -19,6 +19,7 @@ static const weft_host_t *core;
 static weft_host_t inner_host;
 static weft_net_host_t inner_net_host;
 static weft_net_vtable_t inner, outer;
+static const weft_plugin_t *inner_plugin;
 static weft_plugin_t plugin;
 
 static fault_t fault;
@@ -197,6 +198,30 @@ static long number_in(const char *variable)
     return text ? strtol(text, NULL, 10) : 0;
 }
 
+/* The inner plugin may have no table before its probe. */
+static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *result)
+{
+    (void)host;
+    weft_status_t status = inner_plugin->probe(&inner_host, job, result);
+    if (status != WEFT_OK)
+        return status;
+    copy_table(&inner, sizeof(inner), inner_plugin->vtable ? inner_plugin->vtable : result->vtable);
+    /* No `arm`, so that the core polls, and a held completion is released in time. */
+    outer = (weft_net_vtable_t){.size = sizeof(outer),
+                                .open = open_net,
+                                .close = inner.close,
+                                .endpoint_open = endpoint_open,
+                                .endpoint_connect = endpoint_connect,
+                                .endpoint_close = endpoint_close,
+                                .send = send_message,
+                                .fetch = fetch,
+                                .flush = flush,
+                                .progress = progress,
+                                .forget = inner.forget};
+    result->vtable = &outer;
+    return WEFT_OK;
+}
+
 const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
 {
     static const weft_plugin_t *const plugins[] = {&plugin, NULL};
@@ -210,20 +235,9 @@ const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
     inner_net_host.place = place;
     inner_net_host.complete = complete;
 
-    copy_table(&plugin, sizeof(plugin), find_inner());
-    copy_table(&inner, sizeof(inner), plugin.vtable);
-    /* No `arm`, so that the core polls, and a held completion is released in time. */
-    outer = (weft_net_vtable_t){.size = sizeof(outer),
-                                .open = open_net,
-                                .close = inner.close,
-                                .endpoint_open = endpoint_open,
-                                .endpoint_connect = endpoint_connect,
-                                .endpoint_close = endpoint_close,
-                                .send = send_message,
-                                .fetch = fetch,
-                                .flush = flush,
-                                .progress = progress,
-                                .forget = inner.forget};
-    plugin.vtable = &outer;
+    inner_plugin = find_inner();
+    copy_table(&plugin, sizeof(plugin), inner_plugin);
+    plugin.probe = probe;
+    plugin.vtable = NULL;
     return plugins;
 }

@@ -48,6 +48,7 @@ TEST(refuses_broken_descriptors)
         {"net", "renamed", "holds the net plugin other, but no net plugin named renamed"},
         {"net", "no-probe", "required slot probe"},
         {"net", "no-table", "no vtable"},
+        {"coll", "no-table", "no vtable"},
         {"net", "no-send", "required slot send"},
         {"net", "cut-table", "required slot endpoint_connect"},
         {"rma", "cut-table", "required slot window_connect"},
@@ -72,6 +73,21 @@ TEST(refuses_broken_descriptors)
         samples_install(".", plugin);
         check_refusal(cases[i][0], cases[i][1], cases[i][2]);
     }
+}
+
+TEST(takes_a_table_from_the_probe)
+{
+    samples_install(".", "net-late-table");
+    const plugin_t *net = OPEN("")->nets.at[0];
+    assert_non_null(net->net.send);
+    assert_non_null(net->state);
+}
+
+TEST(tells_a_probe_whether_it_was_named)
+{
+    samples_install(".", "net-loom");
+    assert_string_equal(OPEN("")->nets.at[0]->probe.devices, "loom0");
+    assert_string_equal(OPEN("WEFT_NET=loom")->nets.at[0]->probe.devices, "loom0, named");
 }
 
 TEST(lays_shorter_tables_over_defaults)
@@ -156,6 +172,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(refuses_files_that_are_no_plugins),
         RIG_TEST(refuses_broken_descriptors),
+        RIG_TEST(takes_a_table_from_the_probe),
+        RIG_TEST(tells_a_probe_whether_it_was_named),
         RIG_TEST(lays_shorter_tables_over_defaults),
         RIG_TEST(ignores_what_a_newer_plugin_adds),
         RIG_TEST(lets_earlier_folders_shadow_later_ones),

@@ -104,7 +104,8 @@ static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_
     result->reach = (uint32_t)value(host, job, REACH)->number;
     result->latency = value(host, job, LATENCY)->seconds;
     result->bandwidth = 1e9 / (1 + result->latency);
-    snprintf(result->devices, sizeof(result->devices), "loom0");
+    snprintf(result->devices, sizeof(result->devices), "loom0%s", result->named ? ", named" : "");
+    result->vtable = strcmp(name, "late-table") ? NULL : &table;
     return outcome(host, job, PROBE);
 }
 
@@ -242,7 +243,7 @@ static void spoil(weft_plugin_t *plugin)
         plugin->name = "other";
     else if (is("no-probe"))
         plugin->probe = NULL;
-    else if (is("no-table"))
+    else if (is("no-table") || is("late-table"))
         plugin->vtable = NULL;
     else if (is("no-send"))
         table.net.send = NULL;

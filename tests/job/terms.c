@@ -58,7 +58,10 @@ static void check_same_list(const plugin_list_t *ours, const plugin_list_t *thei
     for (int i = 0; i < ours->count; i++) {
         assert_string_equal(ours->at[i]->info.name, theirs->at[i]->info.name);
         assert_int_equal(ours->at[i]->named, theirs->at[i]->named);
-        assert_memory_equal(&ours->at[i]->probe, &theirs->at[i]->probe, sizeof(weft_probe_t));
+        const weft_probe_t *a = &ours->at[i]->probe, *b = &theirs->at[i]->probe;
+        assert_int_equal(a->score, b->score);
+        assert_int_equal(a->reach, b->reach);
+        assert_true(a->latency == b->latency && a->bandwidth == b->bandwidth);
     }
 }
 

@@ -42,8 +42,8 @@ typedef struct weft_net_op {
     bool unattended; /* of a send: the caller may compute next, so `progress` may come seldom */
 } weft_net_op_t;
 
-/* Call these only from `progress`, except that `place` and `broken` may also come from `send`,
- * `fetch` and `flush`. Each endpoint's messages are delivered or announced in the order sent. */
+/* Call all but `reoffer` only from `progress`, except that `place` and `broken` may also come from
+ * `send`, `fetch` and `flush`. An endpoint delivers or announces its messages in the order sent. */
 typedef struct weft_net_host {
     size_t size;
     /* A whole message has arrived in the plugin's memory, which is free again on return. If no
@@ -65,6 +65,10 @@ typedef struct weft_net_host {
      * message that arrived whole. Pending operations stay pending. The peer may simply have closed
      * its side: the core decides whether anything was lost, and calls endpoint_close in time. */
     void (*broken)(const weft_net_link_t *link, const char *format, ...) WEFT_PRINTF(2);
+    /* Only from `endpoint_connect`, for a handshake of several rounds: replaces this side's handle.
+     * The peer's calls get the newest that has reached it and may miss some, so each must be whole.
+     * Once the peer's call has given WEFT_OK it sees no more. */
+    void (*reoffer)(const weft_net_link_t *link, const void *handle, size_t handle_bytes);
 } weft_net_host_t;
 
 typedef struct weft_net_vtable {

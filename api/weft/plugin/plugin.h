@@ -196,6 +196,9 @@ typedef struct weft_probe {
     uint32_t reach;
     double latency, bandwidth; /* seconds one way; bytes a second */
     char devices[1024];        /* for people: one a line */
+    /* Net and RMA plugins whose descriptor has no vtable give it here. That lets one load a
+     * vendor's library only once it has found the hardware. */
+    const void *vtable;
 } weft_probe_t;
 
 /* Everything that it points to lasts as long as the process; a plugin is never unloaded. */
@@ -217,7 +220,7 @@ typedef struct weft_plugin {
      * WEFT_ERR_INVALID: a setting is wrong; init fails.
      * Any other failure: the hardware is there but unusable; it is left out with a warning. */
     weft_status_t (*probe)(const weft_host_t *host, const weft_job_t *job, weft_probe_t *probe);
-    const void *vtable; /* the kind's table, such as weft_net_vtable_t */
+    const void *vtable; /* the kind's table, such as weft_net_vtable_t; see also weft_probe_t */
     /* Optional. A vendor's extra table by name, or NULL. Any thread. */
     const void *(*extension)(const char *name);
 } weft_plugin_t;
