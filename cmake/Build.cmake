@@ -65,11 +65,14 @@ function(weft_add_engine name)
   add_dependencies(weft-net-${name} engine-${name})
 endfunction()
 
-# Adds each folder below the current one that has a CMakeLists.txt.
+# Adds each folder below the current one that has a CMakeLists.txt, except those given.
 function(weft_add_subdirectories)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
   foreach(list ${lists})
     cmake_path(GET list PARENT_PATH folder)
-    add_subdirectory(${folder})
+    cmake_path(GET folder FILENAME name)
+    if(NOT name IN_LIST ARGN)
+      add_subdirectory(${folder})
+    endif()
   endforeach()
 endfunction()

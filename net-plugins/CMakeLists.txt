@@ -1,1 +1,2 @@
-weft_add_subdirectories()
+add_subdirectory(verbs)
+weft_add_subdirectories(verbs)
