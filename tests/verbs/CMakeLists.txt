@@ -1,0 +1,33 @@
+if(NOT TARGET weft_verbs)
+  add_test(NAME verbs.not_built COMMAND sh -c "echo 'Skipped: no libibverbs'; exit 77")
+  set_tests_properties(verbs.not_built PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+set(cast ${PROJECT_SOURCE_DIR}/net-plugins/ib-cast)
+weft_add_unit_test(verbs SOURCES units.c ${cast}/scheduler.c LIBRARIES weft_verbs_front PkgConfig::ibverbs)
+foreach(part gid paths shares)
+  target_sources(test-verbs PRIVATE ${PROJECT_SOURCE_DIR}/net-plugins/verbs/${part}.c)
+endforeach()
+target_include_directories(test-verbs PRIVATE ${cast})
+
+weft_add_library(verbs_fabric SOURCES fabric.c LIBRARIES test_trials)
+weft_add_job_test(nic-absent SOURCES absent.c LIBRARIES verbs_fabric)
+
+add_library(fake-ionic SHARED fake_ionic.c)
+target_link_libraries(fake-ionic PRIVATE PkgConfig::ibverbs ${CMAKE_DL_LIBS})
+target_link_options(fake-ionic PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/fake_ionic.map)
+set_target_properties(fake-ionic PROPERTIES OUTPUT_NAME ionic SOVERSION 1 C_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# These run in the guest.
+weft_add_test_program(verbs-engine SOURCES engine.c rig.c ${PROJECT_SOURCE_DIR}/net-plugins/ib/hooks.c
+                      LIBRARIES verbs_fabric weft_verbs)
+target_link_options(test-verbs-engine PRIVATE LINKER:--wrap=ibv_reg_dmabuf_mr,--wrap=ibv_reg_mr_iova2
+                    LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq)
+weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c rails.c LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})
+add_dependencies(test-verbs-jobs fake-ionic)
+target_compile_definitions(test-verbs-jobs PRIVATE FAKE_IONIC="$<TARGET_FILE:fake-ionic>")
+
+weft_add_guest_test(verbs SANITIZED COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+                    $<IF:$<BOOL:${WEFT_SANITIZE}>,engine,usual>)

@@ -1,0 +1,307 @@
+/* The verbs engine from inside, in the Soft-RoCE guest. */
+#include "rig.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PAGE 4096
+
+static side_t *const near = &rig.sides[0], *const far = &rig.sides[1];
+
+/* ---- What Soft-RoCE lacks or does not show, through the linker's --wrap ---- */
+
+static bool frugal; /* a device with no shared receive queue, which sends nothing inline */
+static unsigned last_access;
+static int dmabuf_registrations;
+
+__typeof__(ibv_create_qp) __real_ibv_create_qp, __wrap_ibv_create_qp;
+__typeof__(ibv_create_srq) __real_ibv_create_srq, __wrap_ibv_create_srq;
+__typeof__(ibv_reg_mr_iova2) __real_ibv_reg_mr_iova2, __wrap_ibv_reg_mr_iova2;
+__typeof__(ibv_reg_dmabuf_mr) __wrap_ibv_reg_dmabuf_mr;
+
+struct ibv_qp *__wrap_ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *wanted)
+{
+    errno = EINVAL;
+    return frugal && wanted->cap.max_inline_data ? NULL : __real_ibv_create_qp(domain, wanted);
+}
+
+struct ibv_srq *__wrap_ibv_create_srq(struct ibv_pd *domain, struct ibv_srq_init_attr *wanted)
+{
+    errno = EOPNOTSUPP;
+    return frugal ? NULL : __real_ibv_create_srq(domain, wanted);
+}
+
+struct ibv_mr *__wrap_ibv_reg_mr_iova2(struct ibv_pd *domain, void *address, size_t bytes,
+                                       uint64_t iova, unsigned access)
+{
+    last_access = access;
+    return __real_ibv_reg_mr_iova2(domain, address, bytes, iova, access);
+}
+
+/* A memfd stands for the DMA-BUF. As in the kernel, the pages come from the descriptor and the
+ * offset alone, which must lie as far into a page as the iova. */
+struct ibv_mr *__wrap_ibv_reg_dmabuf_mr(struct ibv_pd *domain, uint64_t offset, size_t bytes,
+                                        uint64_t iova, int fd, int access)
+{
+    struct stat file;
+    CHECK(!fstat(fd, &file) && offset + bytes <= (uint64_t)file.st_size);
+    CHECK_EQUAL(offset % PAGE, iova % PAGE);
+    char *pages = mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    CHECK(pages != MAP_FAILED);
+    dmabuf_registrations++;
+    return __real_ibv_reg_mr_iova2(domain, pages + offset, bytes, iova, (unsigned)access);
+}
+
+/* ---- Cases ---- */
+
+/* Stops lanes at random moments, from either side or both, while messages of every kind are on
+ * their way in both directions. */
+static void lose_lanes(void)
+{
+    static const size_t sizes[] = {0, 8, 8, 150, 3000, EAGER_BYTES + 1, 20000, 40000, 270000};
+    rig_begin("rxe_a");
+    uint64_t first = test_number("TEST_SEED", 1), rounds = test_number("TEST_ROUNDS", 6);
+    for (uint64_t seed = first; seed < first + rounds; seed++) {
+        uint64_t state = seed;
+        test_context("seed %ju", (uintmax_t)seed);
+        rig.settings[VERBS_QUEUE_PAIRS].number = (int64_t)(1 + seed % 2);
+        rig_connect();
+        uint32_t per_path = near->endpoint->lanes_per_path, count = near->endpoint->lane_count;
+        uint32_t spared = (uint32_t)(test_random(&state) % 3 ? per_path : 0);
+        for (int i = 0; i < 48; i++) {
+            uint64_t size = test_random(&state) % (i % 8 ? 5 : TEST_COUNT(sizes));
+            rig_send(test_random(&state) % 4 ? near : far, NULL, sizes[i % 16 ? size : 8]);
+            for (uint64_t steps = test_random(&state) % 6; steps > 2; steps--)
+                rig_step();
+            uint32_t victim = (uint32_t)(test_random(&state) % count);
+            if (victim != spared && (test_random(&state) % 12 == 0 || i == 33))
+                failover_stop(&rig.sides[test_random(&state) % 2].endpoint->lanes[victim], "cut");
+        }
+        rig_settle();
+        CHECK_EQUAL(near->endpoint->live, far->endpoint->live);
+    }
+    rig_end();
+}
+
+static void lose_lanes_on_a_frugal_device(void)
+{
+    frugal = true;
+    lose_lanes();
+}
+
+/* The write has arrived and its receive has ended, but the sender never hears so from its NIC. */
+static void arrived_write_is_not_repeated(void)
+{
+    rig_begin("rxe_a");
+    rig_connect();
+    rig_send(near, NULL, 200 * KIB);
+    lane_t *lane = &near->endpoint->lanes[1];
+    uint32_t before = lane->posted;
+    while (lane->posted == before)
+        rig_step();
+    while (!far->received)
+        rig.vtable->progress(far->net);
+    while (!ibv_poll_cq(lane->completions->queue, 1, &(struct ibv_wc){0}))
+        continue;
+    failover_stop(lane, "cut");
+    CHECK_EQUAL(near->sends_ended, 0);
+    rig_settle();
+    CHECK_EQUAL(far->endpoint->lanes[0].writes_arrived + far->endpoint->lanes[1].writes_arrived, 2);
+    CHECK_EQUAL(rig.warnings, 1);
+    rig_end();
+}
+
+static void sends_wait_for_credit(void)
+{
+    rig_begin("rxe0");
+    rig_connect();
+    for (int i = 0; i < WINDOW + 10; i++)
+        rig_send(near, NULL, 8);
+    for (int i = 0; i < 100; i++)
+        rig.vtable->progress(near->net);
+    CHECK_EQUAL(near->sends_ended, WINDOW);
+    while (rig.vtable->flush(near->endpoint) != WEFT_OK)
+        rig.vtable->progress(near->net);
+    uint64_t doorbells = ((net_t *)near->net)->counts.doorbells;
+    completions_drain(far->net);
+    rig_settle();
+    CHECK_THAT(((net_t *)near->net)->counts.doorbells - doorbells <= 2, "the rest went one by one");
+    rig_end();
+}
+
+static void settings_reach_the_queue_pair(void)
+{
+    fabric_require();
+    CHECK(!test_shell("ip link set a1 mtu 1500"));
+    rig_begin("rxe_a1");
+    rig.settings[VERBS_TRAFFIC_CLASS].number = 106;
+    rig.settings[VERBS_SERVICE_LEVEL].number = 3;
+    rig_open();
+    CHECK(!test_shell("ip link set a1 mtu 4500"));
+    CHECK_EQUAL(((net_t *)near->net)->nics->card.mtu, IBV_MTU_1024);
+    ((net_t *)near->net)->nics->changed = true;
+    rig_connect();
+    CHECK_EQUAL(((net_t *)near->net)->nics->card.mtu, IBV_MTU_4096);
+
+    for (side_t *side = near; side <= far; side++) {
+        struct ibv_qp_attr got;
+        struct ibv_qp_init_attr made;
+        CHECK(!ibv_query_qp(side->endpoint->lanes->queue_pair, &got, IBV_QP_AV | IBV_QP_PATH_MTU,
+                            &made));
+        CHECK_EQUAL(got.path_mtu, IBV_MTU_1024);
+        CHECK_EQUAL(got.ah_attr.grh.traffic_class, 106);
+        CHECK(!memcmp(got.ah_attr.grh.dgid.raw + 10, (uint8_t[]){255, 255, 10, 80, 1, 1}, 6));
+        CHECK_EQUAL(got.timeout, 20);
+        CHECK(!made.sq_sig_all && side->endpoint->lanes->queue_pair->srq);
+    }
+    rig_send(near, NULL, 40 * KIB);
+    rig_settle();
+    CHECK(last_access & IBV_ACCESS_RELAXED_ORDERING);
+    rig.settings[VERBS_RELAXED_ORDERING].number = 0;
+    rig_send(near, NULL, 40 * KIB);
+    rig_settle();
+    CHECK(!(last_access & IBV_ACCESS_RELAXED_ORDERING));
+    rig_end();
+}
+
+static void dmabuf_is_registered_once(void)
+{
+    rig_begin("rxe0");
+    rig_connect();
+    int fd = memfd_create("dmabuf", MFD_CLOEXEC);
+    CHECK(fd >= 0 && !ftruncate(fd, 64 * KIB));
+    char *base = (char *)mmap(NULL, 64 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) + 3 * PAGE;
+    for (uint64_t id = 1; id <= 3; id++) {
+        rig.settings[VERBS_DMABUF].number = id < 3;
+        rig.allocation = (weft_allocation_t){
+            sizeof rig.allocation, id, base, 48 * KIB, .dmabuf_fd = fd, .dmabuf_offset = 3 * PAGE};
+        for (int i = 0; i < 2; i++) {
+            rig_send(near, base + 100 * i, 40 * KIB);
+            rig_settle();
+        }
+        CHECK_EQUAL(dmabuf_registrations, MIN(id, 2));
+        rig.vtable->forget(near->net, id);
+    }
+    rig_end();
+}
+
+static void await_breakage(const side_t *side, const char *words)
+{
+    while (!side->broken[0])
+        rig_step();
+    CHECK_CONTAINS(side->broken, words);
+}
+
+static void failed_completion_is_explained(void)
+{
+    rig_begin("rxe0");
+    rig_connect();
+    rig_send(near, NULL, 40 * KIB);
+    while (!far->endpoint->grants_used)
+        rig.vtable->progress(far->net);
+    region_t *region = far->endpoint->grants[0].region;
+    region_clear(region);
+    *region = (region_t){0};
+    await_breakage(near, "rxe0:1 to rxe0:1 of rank 1: remote access error");
+    CHECK_CONTAINS(near->broken, "unmapped while in use");
+    CHECK_EQUAL(near->sends_ended + far->received, 0);
+    rig_end();
+}
+
+typedef struct forgery {
+    const char *complaint;
+    uint32_t bytes;
+    frame_t head;
+    union {
+        grant_frame_t grant;
+        data_frame_t data;
+        lost_frame_t lost;
+    };
+} forgery_t;
+
+/* The far side has announced ticket 0, of 9000 bytes, and granted id 0, of 20000. */
+static void malformed_frames_break_the_endpoint(void)
+{
+    static const forgery_t forgeries[] = {
+        {"impossible length", 7},
+        {"malformed", 8, {99, 0, 1}},
+        {"malformed", 24, {FRAME_EAGER, 0, 1}},
+        {"malformed", 24, {FRAME_EAGER, 24, 1}},
+        {"malformed", 24, {FRAME_EAGER, 12, 1}},
+        {"malformed", 32, {FRAME_ANNOUNCE, 16, 1}},
+        {"credit for", 24, {FRAME_EAGER, 16, 1 + WINDOW}},
+        {"never sent", 8, {FRAME_CREDIT, .consumed = 9}},
+        {"malformed", 71, {FRAME_GRANT, 0, 1}, .grant = {0, 9000, .bytes = 9000}},
+        {"malformed", 72, {FRAME_GRANT, 0, 1}, .grant = {1, 9000, .bytes = 9000}},
+        {"malformed", 72, {FRAME_GRANT, 0, 1}, .grant = {1ULL << 32, 9000, .bytes = 9000}},
+        {"malformed", 72, {FRAME_GRANT, 0, 1}, .grant = {0, 9001, .bytes = 9001}},
+        {"malformed", 72, {FRAME_GRANT, 0, 1}, .grant = {0, 100, .bytes = 9000}},
+        {"malformed", 80, {FRAME_DATA, 0, 1}, .data = {1, 0}},
+        {"malformed", 80, {FRAME_DATA, 0, 1}, .data = {MAX_GRANTS, 0}},
+        {"malformed", 80, {FRAME_DATA, 0, 1}, .data = {0, 19990}},
+        {"malformed", 80, {FRAME_DATA, 0, 1}, .data = {0, UINT32_MAX}},
+        {"malformed", 16, {FRAME_LOST, 0, 1}, .lost = {.lane = 1}},
+    };
+    rig_begin("rxe0");
+    for (const forgery_t *forgery = forgeries; forgery < forgeries + TEST_COUNT(forgeries);
+         forgery++) {
+        test_context("forgery %td", forgery - forgeries);
+        rig_connect();
+        rig_send(far, NULL, 9000);
+        rig_send(near, NULL, 20000);
+        while (!far->endpoint->grants_used)
+            rig.vtable->progress(far->net);
+        uint8_t frame[128] = {0};
+        memcpy(frame, &forgery->head, sizeof forgery->head);
+        memcpy(frame + sizeof forgery->head, &forgery->grant, sizeof forgery->grant);
+        struct ibv_send_wr request = {.sg_list =
+                                          &(struct ibv_sge){(uintptr_t)frame, forgery->bytes},
+                                      .num_sge = 1,
+                                      .opcode = IBV_WR_SEND,
+                                      .send_flags = IBV_SEND_INLINE};
+        lane_enter(near->endpoint->lanes, &request, true);
+        lane_post(near->endpoint->lanes, &request);
+        while (!far->broken[0])
+            rig.vtable->progress(far->net);
+        CHECK_CONTAINS(far->broken, forgery->complaint);
+        CHECK_EQUAL(far->received + far->sends_ended, 0);
+    }
+    rig_end();
+}
+
+static void malformed_handles_are_refused(void)
+{
+    static const size_t spoilt[] = {offsetof(handle_t, version), offsetof(handle_t, card_count),
+                                    offsetof(handle_t, path_limit), offsetof(handle_t, queue_pairs),
+                                    offsetof(handle_t, cards[0].mtu)};
+    rig_begin("rxe0");
+    rig_open();
+    for (size_t bytes = 0; bytes <= WEFT_NET_MAX_HANDLE; bytes++)
+        if (bytes != far->handle_bytes)
+            CHECK_EQUAL(endpoint_connect(near->endpoint, far->handle, bytes), WEFT_ERR_PLUGIN);
+    for (size_t i = 0; i < TEST_COUNT(spoilt); i++) {
+        far->handle[spoilt[i]] ^= 0x40;
+        CHECK_EQUAL(endpoint_connect(near->endpoint, far->handle, far->handle_bytes),
+                    WEFT_ERR_PLUGIN);
+        far->handle[spoilt[i]] ^= 0x40;
+    }
+    CHECK_CONTAINS(rig.error, "same weft on all hosts");
+    rig_end();
+}
+
+static const test_case_t cases[] = {
+    TEST_SUPERVISED(lose_lanes),
+    TEST_SUPERVISED(lose_lanes_on_a_frugal_device),
+    TEST_SUPERVISED(arrived_write_is_not_repeated),
+    TEST_SUPERVISED(sends_wait_for_credit),
+    TEST_SUPERVISED(settings_reach_the_queue_pair),
+    TEST_SUPERVISED(dmabuf_is_registered_once),
+    TEST_SUPERVISED(failed_completion_is_explained),
+    TEST_SUPERVISED(malformed_frames_break_the_endpoint),
+    TEST_SUPERVISED(malformed_handles_are_refused),
+};
+
+TEST_MAIN(cases)
