@@ -29,15 +29,22 @@ static void retire(lane_t *lane, uint32_t ordinal)
     }
 }
 
-/* Another path can cure silence, but not a fault of the program or the protocol. */
+/* Another path can cure these, but not a fault of the program or the protocol. Soft-RoCE reports a
+ * port that is down as an error of the local queue pair. */
+static bool is_fault_of_path(enum ibv_wc_status status)
+{
+    return status == IBV_WC_RETRY_EXC_ERR || status == IBV_WC_RESP_TIMEOUT_ERR ||
+           status == IBV_WC_WR_FLUSH_ERR || status == IBV_WC_LOC_QP_OP_ERR;
+}
+
 static void fail(lane_t *lane, const struct ibv_wc *entry)
 {
     char why[WHY_BYTES];
     if (lane->endpoint->stopped >> lane->index & 1)
         return;
+    events_collect(lane->nic->net); /* one may tell the cause */
     explain_completion(why, lane, entry);
-    if (entry->status == IBV_WC_RETRY_EXC_ERR || entry->status == IBV_WC_RESP_TIMEOUT_ERR ||
-        entry->status == IBV_WC_WR_FLUSH_ERR)
+    if (is_fault_of_path(entry->status))
         failover_stop(lane, why);
     else
         endpoint_break(lane->endpoint, "%s", why);

@@ -61,7 +61,8 @@ static const char *remedy_for(const lane_t *lane, enum ibv_wc_status status)
     case IBV_WC_RESP_TIMEOUT_ERR:
         return explain_silence(lane);
     case IBV_WC_WR_FLUSH_ERR:
-        return "the NIC stopped the queue pair: see the kernel's log";
+    case IBV_WC_LOC_QP_OP_ERR:
+        return "check the port's cable, interface and routes, and see the kernel's log";
     case IBV_WC_LOC_PROT_ERR:
     case IBV_WC_LOC_ACCESS_ERR:
         return "a buffer here was unmapped while in use, or the IOMMU refuses the NIC";

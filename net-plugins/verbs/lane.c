@@ -9,7 +9,7 @@
 #define QUEUE_PAIR_BYTES (32 << 10) /* roughly what a provider locks for one */
 #define PACKET_NUMBER_MASK 0xffffff
 
-#define RETRIES 7
+#define RETRIES 6             /* Soft-RoCE takes 7 to mean for ever */
 #define RETRY_FOREVER 7       /* when the peer has no receive posted */
 #define NOT_READY_PAUSE 12    /* 0.64 ms */
 #define TIMEOUT_UNIT 4.096e-6 /* an attempt lasts this times two to the timeout */

@@ -26,6 +26,7 @@ void hosts_never_cross_their_own_nics(void);
 void rail_only_fabric_needs_no_setting(void);
 void no_common_rail_is_explained(void);
 void job_outlives_a_rail(void);
+void job_outlives_a_silent_rail(void);
 void last_rail_may_flap_but_not_die(void);
 void slowed_path_gets_less(void);
 

@@ -32,6 +32,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(rail_only_fabric_needs_no_setting),
     TEST_SUPERVISED(no_common_rail_is_explained),
     TEST_SUPERVISED(job_outlives_a_rail),
+    TEST_SUPERVISED(job_outlives_a_silent_rail),
     TEST_SUPERVISED(last_rail_may_flap_but_not_die),
     TEST_SUPERVISED(slowed_path_gets_less),
 

@@ -157,7 +157,7 @@ void hosts_never_cross_their_own_nics(void)
 static void bind_and_outwait(weft_comm_t *comm)
 {
     bind_and_send(comm);
-    for (int i = 0; i < 15; i++) {
+    for (int i = 0; i < 30; i++) {
         test_sleep(0.1);
         CHECK_OK(weft_barrier(comm, NULL));
     }
@@ -217,15 +217,22 @@ static void carry_on(weft_comm_t *comm)
     send_megabytes(comm);
 }
 
-static test_run_t *start_and_cut(void (*body)(weft_comm_t *), const char *settings,
-                                 const char *interface)
+static test_run_t *get_under_way(void (*body)(weft_comm_t *), const char *settings)
 {
     fabric_require();
-    test_context("%s, cutting %s", settings, interface);
+    test_context("%s", settings);
     test_run_t *run = test_job_start(&(test_job_t){2, body, .hosts = "ab", .settings = settings});
     test_flag_wait(FLAG_UNDER_WAY, 4);
-    fabric_set_link(interface, false);
     return run;
+}
+
+static void check_one_warning(test_run_t *run, const char *nic, const char *cause)
+{
+    CHECK_EQUAL(count_warnings(run, 0) + count_warnings(run, 1), 1);
+    const char *warning = test_job_stderr(run, count_warnings(run, 1));
+    CHECK_CONTAINS(warning, "the job goes on over other NICs");
+    CHECK_CONTAINS(warning, nic);
+    CHECK_CONTAINS(warning, cause);
 }
 
 /* Rail 0 carries the frames as well as payloads. */
@@ -234,33 +241,48 @@ void job_outlives_a_rail(void)
     static const char *const cases[][2] = {{TWO_RAILS "WEFT_NET=ib", "a0"},
                                            {TWO_RAILS "WEFT_NET=ib-cast", "b1"}};
     for (size_t i = 0; i < TEST_COUNT(cases); i++) {
-        test_run_t *run = start_and_cut(carry_on, cases[i][0], cases[i][1]);
+        test_run_t *run = get_under_way(carry_on, cases[i][0]);
+        fabric_set_link(cases[i][1], false);
         test_flag_raise(FLAG_STRUCK);
         test_job_wait(run);
-        CHECK_EQUAL(count_warnings(run, 0) + count_warnings(run, 1), 1);
-        const char *warning = test_job_stderr(run, count_warnings(run, 1));
-        CHECK_CONTAINS(warning, "the job goes on over other NICs");
-        CHECK_CONTAINS(warning, cases[i][1]);
+        check_one_warning(run, cases[i][1], "cable");
     }
 }
 
-static void be_told_of_the_port(weft_comm_t *comm)
+/* As when a switch fails: the ports stay up, and what arrives at one is dropped. */
+static test_run_t *run_with_silence(void (*body)(weft_comm_t *), const char *settings,
+                                    double seconds)
 {
-    CHECK_ERROR(exchange_until_struck(comm), WEFT_ERR_PEER, "rxe_a0:1", "rxe_b0:1", "cable");
+    test_run_t *run = get_under_way(body, settings);
+    CHECK(!test_shell("ip rule add priority 5 iif b0 blackhole"));
+    test_sleep(seconds);
+    test_flag_raise(FLAG_STRUCK);
+    if (!seconds)
+        test_job_wait(run);
+    CHECK(!test_shell("ip rule delete priority 5"));
+    if (seconds)
+        test_job_wait(run);
+    return run;
+}
+
+void job_outlives_a_silent_rail(void)
+{
+    check_one_warning(run_with_silence(carry_on, TWO_RAILS "WEFT_NET=ib WEFT_PEER_TIMEOUT=1", 0),
+                      "rxe_a0:1", "retry counter exceeded");
+}
+
+static void be_told_of_the_path(weft_comm_t *comm)
+{
+    CHECK_ERROR(exchange_until_struck(comm), WEFT_ERR_PEER, "rxe_a0:1", "rxe_b0:1", "cables");
 }
 
 void last_rail_may_flap_but_not_die(void)
 {
     test_run_t *run =
-        start_and_cut(carry_on, TWO_RAILS "WEFT_NET=ib WEFT_IB_NICS=1 WEFT_PEER_TIMEOUT=8", "a0");
-    test_sleep(1);
-    fabric_set_link("a0", true);
-    test_flag_raise(FLAG_STRUCK);
-    test_job_wait(run);
+        run_with_silence(carry_on, TWO_RAILS "WEFT_NET=ib WEFT_IB_NICS=1 WEFT_PEER_TIMEOUT=7", 0.5);
     CHECK_EQUAL(count_warnings(run, 0) + count_warnings(run, 1), 0);
-
-    test_job_wait(start_and_cut(be_told_of_the_port,
-                                TWO_RAILS "WEFT_NET=ib WEFT_IB_NICS=1 WEFT_PEER_TIMEOUT=1", "a0"));
+    run_with_silence(be_told_of_the_path,
+                     TWO_RAILS "WEFT_NET=ib WEFT_IB_NICS=1 WEFT_PEER_TIMEOUT=1", 0);
 }
 
 static void send_more(weft_comm_t *comm)

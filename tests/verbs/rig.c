@@ -171,6 +171,10 @@ void rig_connect(void)
             CHECK_THAT(statuses[i] >= 0, "%s", rig.error);
         }
     }
+    /* Connecting does not wait long for every lane. */
+    for (const side_t *side = rig.sides; side < rig.sides + 2; side++)
+        while (side->endpoint->live != (1U << side->endpoint->lane_count) - 1)
+            rig_step();
 }
 
 void rig_end(void)

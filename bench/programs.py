@@ -1,0 +1,56 @@
+"""Running the programs that a benchmark compares."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+CORES = 2
+
+
+class CompareError(Exception):
+    pass
+
+
+def run(command: Sequence[object], limit: float | None = None, **variables: str) -> str:
+    words = [str(word) for word in command]
+    with subprocess.Popen(
+        words,
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            output, _ = process.communicate(timeout=limit)
+        finally:
+            process.terminate()  # unlike a kill, this lets a launcher end its ranks
+    if process.returncode != 0:
+        raise CompareError(f"{output}exit code {process.returncode} from: {' '.join(words)}")
+    return output
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def build_weft() -> Path:
+    progress("Building weft")
+    run([SOURCE / "scripts/build"])
+    return SOURCE / "build"
+
+
+def pick_cpus() -> list[int]:
+    """One CPU on each of two cores."""
+    cores: dict[str, int] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        cores.setdefault(siblings.read_text(), cpu)
+    cpus = list(cores.values())[:CORES]
+    if len(cpus) < CORES:  # a small virtual machine: two threads of one core
+        cpus = sorted(os.sched_getaffinity(0))[:CORES]
+    if len(cpus) < CORES:
+        raise CompareError(f"the comparison needs {CORES} CPUs")
+    return cpus
