@@ -44,6 +44,8 @@ static void fail(lane_t *lane, const struct ibv_wc *entry)
         return;
     events_collect(lane->nic->net); /* one may tell the cause */
     explain_completion(why, lane, entry);
+    lane->nic->net->host->log(lane->nic->net->job, WEFT_LOG_DEBUG, "a %s failed on %s",
+                              entry->wr_id & ID_SEND ? "send" : "receive", why);
     if (is_fault_of_path(entry->status))
         failover_stop(lane, why);
     else

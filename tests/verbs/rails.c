@@ -293,7 +293,7 @@ static void send_more(weft_comm_t *comm)
 void slowed_path_gets_less(void)
 {
     fabric_require();
-    CHECK(!test_shell("tc qdisc replace dev a1 root tbf rate 16mbit burst 16k limit 16m"));
+    CHECK(!test_shell("tc qdisc replace dev a1 root tbf rate 4mbit burst 16k limit 16m"));
     double even = part_on_rail_1(send_megabytes, TWO_RAILS "WEFT_NET=ib", NULL);
     double weighted = part_on_rail_1(send_more, TWO_RAILS "WEFT_NET=ib-cast", NULL);
     CHECK(!test_shell("tc qdisc delete dev a1 root"));
