@@ -1,7 +1,6 @@
 /* Two hosts with two NICs each, on rails that are not joined. */
 #include "cases.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,14 +16,11 @@ static void send_megabytes(weft_comm_t *comm)
 }
 
 /* The part of host a's traffic that goes by rail 1. */
-static double part_on_rail_1(void (*body)(weft_comm_t *), const char *settings, test_run_t **run)
+static double part_on_rail_1(void (*body)(weft_comm_t *), const char *settings)
 {
     uint64_t before[] = {fabric_bytes_sent("a0"), fabric_bytes_sent("a1")};
-    test_run_t *ended = run_pair(body, settings);
-    if (run)
-        *run = ended;
-    else
-        CHECK_EQUAL(count_warnings(ended, 0) + count_warnings(ended, 1), 0);
+    test_run_t *run = run_pair(body, settings);
+    CHECK_EQUAL(count_warnings(run, 0) + count_warnings(run, 1), 0);
     double first = (double)(fabric_bytes_sent("a0") - before[0]);
     double second = (double)(fabric_bytes_sent("a1") - before[1]);
     CHECK_THAT(first + second > MIB, "the rails carried only %.0f bytes", first + second);
@@ -40,42 +36,32 @@ static double part_on_rail_1(void (*body)(weft_comm_t *), const char *settings, 
 void payloads_are_striped(void)
 {
     fabric_require();
-    CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS "0:WEFT_IB_QPS=3", NULL), 0.4, 0.6);
-    CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS "1:WEFT_IB_NICS=1", NULL), 0, 0.01);
+    CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS "0:WEFT_IB_QPS=3"), 0.4, 0.6);
+    CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS "1:WEFT_IB_NICS=1"), 0, 0.01);
 }
 
-/* Makes core 0 the neighbour of the first NIC named for each host, and core 1 of the second. */
-static void place_nics(const char *a_first, const char *a_second, const char *b_first,
-                       const char *b_second)
+/* Shows this rank a sysfs in which one NIC of each host is attached to its core, and the other to a
+ * core on which it cannot run. */
+static void be_near_rail(int rail)
 {
-    const char *const devices[] = {a_first, a_second, b_first, b_second};
+    static const char *const devices[] = {"rxe_a0", "rxe_a1", "rxe_b0", "rxe_b1"};
     sysfs_begin();
-    for (size_t i = 0; i < TEST_COUNT(devices); i++) {
+    for (int i = 0; i < 4; i++) {
         sysfs_add(devices[i]);
-        sysfs_write(devices[i], "device/local_cpulist", i % 2 ? "1" : "0");
+        sysfs_write(devices[i], "device/local_cpulist", i % 2 == rail ? "0-7" : "99");
     }
 }
 
-/* Even ranks to core 0, and odd ones to core 1. */
-static void bind_by_rank(void)
+static void be_near_own_rail(void)
 {
-    cpu_set_t cores;
-    CPU_ZERO(&cores);
-    CPU_SET(test_rank() % 2, &cores);
-    CHECK(!sched_setaffinity(0, sizeof cores, &cores));
-}
-
-static void bind_and_send(weft_comm_t *comm)
-{
-    bind_by_rank();
-    send_megabytes(comm);
+    be_near_rail(test_rank() % 2);
 }
 
 void nearest_nic_carries_the_load(void)
 {
     fabric_require();
-    place_nics("rxe_a1", "rxe_a0", "rxe_b0", "rxe_b1");
-    CHECK_PART(part_on_rail_1(bind_and_send, TWO_RAILS, NULL), 0.99, 1);
+    be_near_rail(1);
+    CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS), 0.99, 1);
 }
 
 /* "X to Y of rank" is logged for each path. Returns how many there were. */
@@ -115,7 +101,6 @@ static void run_each_algorithm(void)
 {
     static const weft_collective_t collectives[] = {WEFT_COLL_ALLREDUCE, WEFT_COLL_ALLTOALL,
                                                     WEFT_COLL_BROADCAST};
-    bind_by_rank();
     CHECK_OK(weft_inspect(
         NULL, &(weft_inspector_t){sizeof(weft_inspector_t), .plugin = note_algorithms}));
     CHECK(algorithm_count >= 10);
@@ -136,9 +121,8 @@ static void run_each_algorithm(void)
 void every_algorithm_keeps_to_its_rail(void)
 {
     fabric_require();
-    place_nics("rxe_a0", "rxe_a1", "rxe_b0", "rxe_b1");
     test_run_t *run = test_job_run(&(test_job_t){
-        4, .main = run_each_algorithm, .hosts = "aabb",
+        4, .main = run_each_algorithm, .before_init = be_near_own_rail, .hosts = "aabb",
         .settings = TWO_HOSTS "NCCL_CROSS_NIC=0 WEFT_LOG=debug WEFT_IB_NICS=1 WEFT_IB_HCA=rxe_b "
                               "0:WEFT_IB_HCA=rxe_a 1:WEFT_IB_HCA=rxe_a"});
     CHECK(check_paths(run, 4, false) >= 20);
@@ -147,18 +131,19 @@ void every_algorithm_keeps_to_its_rail(void)
 void hosts_never_cross_their_own_nics(void)
 {
     fabric_require();
-    place_nics("rxe_a0", "rxe_a1", "rxe_b0", "rxe_b1");
-    test_run_t *run = test_job_run(&(test_job_t){
-        2, bind_and_send, .settings = TWO_HOSTS "WEFT_NET=ib WEFT_IB_HCA=rxe_a WEFT_LOG=debug"});
+    test_run_t *run = test_job_run(
+        &(test_job_t){2, send_megabytes, .before_init = be_near_own_rail,
+                      .settings = TWO_HOSTS "WEFT_NET=ib WEFT_IB_HCA=rxe_a WEFT_LOG=debug"});
     CHECK_EQUAL(check_paths(run, 2, true), 4);
 }
 
 /* It goes on until the NICs have given up on the path between the rails. */
-static void bind_and_outwait(weft_comm_t *comm)
+static void outwait_the_crossing(weft_comm_t *comm)
 {
-    bind_and_send(comm);
-    for (int i = 0; i < 30; i++) {
-        test_sleep(0.1);
+    send_checked(comm, 256 * KIB, 1);
+    test_sleep(2);
+    for (int i = 0; i < 10; i++) {
+        test_sleep(0.05);
         CHECK_OK(weft_barrier(comm, NULL));
     }
 }
@@ -166,9 +151,9 @@ static void bind_and_outwait(weft_comm_t *comm)
 void rail_only_fabric_needs_no_setting(void)
 {
     fabric_require();
-    place_nics("rxe_a0", "rxe_a1", "rxe_b0", "rxe_b1");
-    test_run_t *run = NULL;
-    part_on_rail_1(bind_and_outwait, TWO_RAILS "WEFT_NET=ib WEFT_PEER_TIMEOUT=1", &run);
+    test_run_t *run = test_job_run(
+        &(test_job_t){2, outwait_the_crossing, .before_init = be_near_own_rail, .hosts = "ab",
+                      .settings = TWO_RAILS "WEFT_NET=ib WEFT_PEER_TIMEOUT=1"});
     CHECK_EQUAL(count_warnings(run, 0) + count_warnings(run, 1), 1);
     CHECK_CONTAINS(test_job_stderr(run, count_warnings(run, 1)), "set WEFT_CROSS_NIC=0");
 }
@@ -294,8 +279,8 @@ void slowed_path_gets_less(void)
 {
     fabric_require();
     CHECK(!test_shell("tc qdisc replace dev a1 root tbf rate 4mbit burst 16k limit 16m"));
-    double even = part_on_rail_1(send_megabytes, TWO_RAILS "WEFT_NET=ib", NULL);
-    double weighted = part_on_rail_1(send_more, TWO_RAILS "WEFT_NET=ib-cast", NULL);
+    double even = part_on_rail_1(send_megabytes, TWO_RAILS "WEFT_NET=ib");
+    double weighted = part_on_rail_1(send_more, TWO_RAILS "WEFT_NET=ib-cast");
     CHECK(!test_shell("tc qdisc delete dev a1 root"));
     printf("        the slowed rail carried %.0f%% under ib, and %.0f%% under ib-cast\n",
            100 * even, 100 * weighted);
