@@ -33,19 +33,28 @@ static bool choose_gid(nic_t *nic, int table_length, char why[WHY_BYTES])
 {
     const weft_value_t *given = nic->net->settings[VERBS_GID_INDEX];
     int only = nic->card.is_roce ? (int)given->number : 0, best = 0;
-    for (int i = MAX(only, 0); i < MIN(table_length, UINT8_MAX + 1); i++) {
-        struct ibv_gid_entry entry;
-        /* In a container, entries of other network namespaces cannot be read. */
-        if (!ibv_query_gid_ex(nic->context, nic->port, (uint32_t)i, &entry, 0) &&
-            gid_merit(&entry) > best) {
-            best = gid_merit(&entry);
-            nic->gid_index = (uint8_t)i;
-            memcpy(nic->card.gid, entry.gid.raw, sizeof(nic->card.gid));
+    size_t capacity = (size_t)table_length * nic->limits.phys_port_cnt;
+    struct ibv_gid_entry *table = calloc(capacity, sizeof(*table));
+    ssize_t count = table ? ibv_query_gid_table(nic->context, table, capacity, 0) : -ENOMEM;
+    struct ifaddrs *addresses = NULL;
+    if (count > 1 && only < 0)
+        getifaddrs(&addresses);
+    for (ssize_t i = 0; i < count; i++) {
+        const struct ibv_gid_entry *entry = &table[i];
+        if (entry->port_num == nic->port && entry->gid_index <= UINT8_MAX &&
+            (only < 0 || entry->gid_index == (uint32_t)only) &&
+            gid_merit(entry, addresses) > best) {
+            best = gid_merit(entry, addresses);
+            nic->gid_index = (uint8_t)entry->gid_index;
+            memcpy(nic->card.gid, entry->gid.raw, sizeof(nic->card.gid));
         }
-        if (only >= 0)
-            break;
     }
-    if (!best && nic->card.is_roce && only >= 0)
+    freeifaddrs(addresses);
+    free(table);
+    errno = (int)-count;
+    if (count < 0)
+        explain_errno(why, nic->card.name, "read the GID table", 0);
+    else if (!best && nic->card.is_roce && only >= 0)
         snprintf(why, WHY_BYTES, "%s has no GID at index %d; correct or unset %s", nic->card.name,
                  only, given->origin);
     else if (!best)

@@ -65,19 +65,23 @@ static int merit(const char *address, enum ibv_gid_type type)
 {
     struct ibv_gid_entry entry = {.gid_type = type};
     assert_int_equal(inet_pton(AF_INET6, address, entry.gid.raw), 1);
-    return gid_merit(&entry);
+    struct sockaddr_in ours = {AF_INET, .sin_addr = {htonl(0x0a000009)}};
+    struct ifaddrs without_address = {0};
+    return gid_merit(&entry, &(struct ifaddrs){&without_address, .ifa_addr = (void *)&ours});
 }
 
 TEST(routable_gids_come_first)
 {
-    const int merits[] = {
-        merit("::ffff:10.0.0.1", IBV_GID_TYPE_ROCE_V2), merit("fd00::1", IBV_GID_TYPE_ROCE_V2),
-        merit("fe80::1", IBV_GID_TYPE_ROCE_V2), merit("::ffff:10.0.0.1", IBV_GID_TYPE_ROCE_V1),
-        merit("::", IBV_GID_TYPE_ROCE_V2)};
+    const int merits[] = {merit("::ffff:10.0.0.9", IBV_GID_TYPE_ROCE_V2),
+                          merit("::ffff:10.0.0.1", IBV_GID_TYPE_ROCE_V2),
+                          merit("fd00::1", IBV_GID_TYPE_ROCE_V2),
+                          merit("fe80::1", IBV_GID_TYPE_ROCE_V2),
+                          merit("::ffff:10.0.0.1", IBV_GID_TYPE_ROCE_V1),
+                          merit("::", IBV_GID_TYPE_ROCE_V2)};
     for (size_t i = 1; i < COUNT(merits); i++)
         assert_true(merits[i - 1] > merits[i]);
-    assert_int_equal(merits[4], 0);
-    assert_int_equal(merit("::ffff:169.254.0.1", IBV_GID_TYPE_ROCE_V2), merits[2]);
+    assert_int_equal(merits[5], 0);
+    assert_int_equal(merit("::ffff:169.254.0.1", IBV_GID_TYPE_ROCE_V2), merits[3]);
 }
 
 /* One NIC for each digit, which is its distance. */
