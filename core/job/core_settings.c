@@ -51,6 +51,13 @@ const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
                             "TCP ports to listen on, such as 50000-50099; allow two for each rank "
                             "of a host. Empty: any.",
                             .min = 1, .max = 65535},
+    [SETTING_CROSS_NIC] = {"WEFT_CROSS_NIC", WEFT_SETTING_INTEGER, 0, "2",
+                           "0: a NIC talks only to NICs of its own rail. 1 or 2: also to others, "
+                           "where those are nearer to the two ranks.",
+                           .alias = "NCCL_CROSS_NIC", .min = 0, .max = 2},
+    [SETTING_DMABUF] = {"WEFT_DMABUF", WEFT_SETTING_BOOL, 0, "1",
+                        "Register memory that has a DMA-BUF through that.",
+                        .alias = "NCCL_DMABUF_ENABLE"},
     [SETTING_LOG] = {"WEFT_LOG", WEFT_SETTING_CHOICE, 0, "warn",
                      "How much to print on standard error.", .choices = "none,warn,info,debug"},
     [SETTING_DUMP_DIR] =

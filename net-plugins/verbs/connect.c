@@ -45,8 +45,7 @@ weft_status_t connect_begin(endpoint_t *endpoint, void *handle, size_t *handle_b
         .version = PROTOCOL_VERSION,
         .round = ROUND_CARDS,
         /* A job that keeps to loopback is on one machine, and should not reach the switch. */
-        .may_cross = net->settings[VERBS_CROSS_NIC]->number && !net->cannot_cross &&
-                     !net->job->loopback_only,
+        .may_cross = net->cross_nic->number && !net->cannot_cross && !net->job->loopback_only,
         .path_limit = (uint8_t)net->settings[VERBS_NICS]->number,
         .queue_pairs = (uint8_t)(queue_pairs ? queue_pairs : verbs_hooks.queue_pairs),
         .turn = (uint16_t)(net->job->rank * net->settings[VERBS_NICS]->number),

@@ -36,17 +36,19 @@ static void handle(nic_t *nic, const struct ibv_async_event *event)
 {
     const char *what = ibv_event_type_str(event->event_type);
     char why[WHY_BYTES];
+    lane_t *lane;
     switch (event->event_type) {
-    case IBV_EVENT_QP_FATAL:
-    case IBV_EVENT_QP_REQ_ERR:
-    case IBV_EVENT_QP_ACCESS_ERR: {
-        lane_t *lane = event->element.qp->qp_context;
-        endpoint_break(lane->endpoint, "%s",
-                       explain_lane(why, lane, what,
-                                    "check that no buffer is unmapped while in use, and see the "
-                                    "kernel's log"));
+    case IBV_EVENT_QP_FATAL: /* with which some NICs also report that their retries ran out */
+        lane = event->element.qp->qp_context;
+        failover_stop(lane, explain_lane(why, lane, what, DEVICE_REMEDY));
         return;
-    }
+    case IBV_EVENT_QP_REQ_ERR:
+    case IBV_EVENT_QP_ACCESS_ERR:
+        lane = event->element.qp->qp_context;
+        endpoint_break(
+            lane->endpoint, "%s",
+            explain_lane(why, lane, what, "check that no buffer is unmapped while in use"));
+        return;
     case IBV_EVENT_CQ_ERR:
     case IBV_EVENT_SRQ_ERR:
     case IBV_EVENT_DEVICE_FATAL:

@@ -30,12 +30,6 @@ const weft_setting_t verbs_settings[VERBS_SETTING_COUNT] = {
                          "instead of copied."},
     [VERBS_RELAXED_ORDERING] = {"WEFT_IB_RELAXED_ORDERING", WEFT_SETTING_BOOL, 0, "1",
                                 "Let PCIe reorder a NIC's accesses to payloads."},
-    [VERBS_CROSS_NIC] = {"WEFT_CROSS_NIC", WEFT_SETTING_INTEGER, 0, "2",
-                         "0: a NIC talks only to NICs of its own rail. 1 or 2: also to others, "
-                         "where those are nearer to the two ranks.",
-                         "NCCL_CROSS_NIC", .min = 0, .max = 2},
-    [VERBS_DMABUF] = {"WEFT_DMABUF", WEFT_SETTING_BOOL, 0, "1",
-                      "Register memory that has a DMA-BUF through that.", "NCCL_DMABUF_ENABLE"},
 };
 
 weft_status_t verbs_front_probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *probe,

@@ -13,8 +13,6 @@ typedef enum verbs_setting {
     VERBS_QUEUE_PAIRS,
     VERBS_ZERO_COPY,
     VERBS_RELAXED_ORDERING,
-    VERBS_CROSS_NIC,
-    VERBS_DMABUF,
     VERBS_SETTING_COUNT
 } verbs_setting_t;
 

@@ -18,6 +18,8 @@ static void net_init(net_t *net, const weft_host_t *host, const weft_job_t *job)
     *net = (net_t){host, job, .events = -1};
     for (int i = 0; i < VERBS_SETTING_COUNT; i++)
         net->settings[i] = verbs_setting(host, job, i);
+    net->cross_nic = host->setting(job, "WEFT_CROSS_NIC");
+    net->dmabuf = host->setting(job, "WEFT_DMABUF");
     net->peer_timeout = host->setting(job, "WEFT_PEER_TIMEOUT")->seconds;
     TAILQ_INIT(&net->endpoints);
     TAILQ_INIT(&net->due);

@@ -36,18 +36,33 @@ static int cost_of(const choice_t *choice, const path_t *path)
     return a->distance + b->distance + slow * COST_OF_SLOWNESS;
 }
 
+/* Where the search starts, so that the ranks of a host spread over its nearest NICs. */
+static int first_card(const handle_t *side, int turn)
+{
+    int nearest[MAX_NICS] = {0}, count = 1;
+    for (int i = 1; i < side->card_count; i++) {
+        if (side->cards[i].distance < side->cards[nearest[0]].distance)
+            count = 0;
+        if (!count || side->cards[i].distance == side->cards[nearest[0]].distance)
+            nearest[count++] = i;
+    }
+    return nearest[turn % count];
+}
+
 /* Takes up to `limit` paths of one kind that cost less than `bound`, cheapest first, and no two on
  * one NIC. */
 static int take(const choice_t *choice, bool crossing, int bound, int limit, path_t *paths)
 {
     const handle_t *leader = choice->leader, *follower = choice->follower;
     uint32_t used_here = 0, used_there = 0;
+    int first_here = first_card(leader, leader->turn),
+        first_there = first_card(follower, leader->turn);
     int count = 0;
     for (; count < limit; count++) {
         int best = bound;
         for (int step = 0; step < leader->card_count * follower->card_count; step++) {
-            int i = (step / follower->card_count + leader->turn) % leader->card_count;
-            int j = (step + leader->turn) % follower->card_count;
+            int i = (step / follower->card_count + first_here) % leader->card_count;
+            int j = (step + first_there) % follower->card_count;
             const card_t *a = &leader->cards[i], *b = &follower->cards[j];
             path_t path = {i, j, .crosses = !choice->same_host && a->rail != b->rail};
             if (path.crosses == crossing && !(used_here >> i & 1) && !(used_there >> j & 1) &&

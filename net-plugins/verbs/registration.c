@@ -29,7 +29,7 @@ static struct ibv_mr *register_on(const nic_t *nic, const weft_allocation_t *ran
     if (net->settings[VERBS_RELAXED_ORDERING]->number)
         access |= IBV_ACCESS_RELAXED_ORDERING;
     net->counts.registrations++;
-    if (range->dmabuf_fd >= 0 && net->settings[VERBS_DMABUF]->number)
+    if (range->dmabuf_fd >= 0 && net->dmabuf->number)
         registration = ibv_reg_dmabuf_mr(nic->domain, range->dmabuf_offset, range->bytes, address,
                                          range->dmabuf_fd, (int)access);
     return registration ? registration

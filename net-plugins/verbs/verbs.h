@@ -216,6 +216,7 @@ struct net {
     const weft_host_t *host;
     const weft_job_t *job;
     const weft_value_t *settings[VERBS_SETTING_COUNT];
+    const weft_value_t *cross_nic, *dmabuf;
     double peer_timeout;
 
     nic_t *nics;

@@ -274,7 +274,7 @@ static void end_if_judged(void)
 
 void test_pause(void)
 {
-    test_sleep(0.001);
+    test_sleep(0.001 * test_time_scale());
     if (own_rank >= 0)
         return;
     end_if_judged();

@@ -24,7 +24,8 @@ set_target_properties(fake-ionic PROPERTIES OUTPUT_NAME ionic SOVERSION 1 C_VISI
 weft_add_test_program(verbs-engine SOURCES engine.c rig.c ${PROJECT_SOURCE_DIR}/net-plugins/ib/hooks.c
                       LIBRARIES verbs_fabric weft_verbs)
 target_link_options(test-verbs-engine PRIVATE LINKER:--wrap=ibv_reg_dmabuf_mr,--wrap=ibv_reg_mr_iova2
-                    LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq)
+                    LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq
+                    LINKER:--wrap=ibv_get_async_event,--wrap=ibv_ack_async_event)
 weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c rails.c LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})
 add_dependencies(test-verbs-jobs fake-ionic)
 target_compile_definitions(test-verbs-jobs PRIVATE FAKE_IONIC="$<TARGET_FILE:fake-ionic>")

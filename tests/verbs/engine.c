@@ -16,11 +16,34 @@ static side_t *const near = &rig.sides[0], *const far = &rig.sides[1];
 static bool frugal; /* a device with no shared receive queue, which sends nothing inline */
 static unsigned last_access;
 static int dmabuf_registrations;
+static struct ibv_async_event made_up_event;
+static struct ibv_context *event_context; /* where it is still to be read */
+static bool event_is_made_up;
 
 __typeof__(ibv_create_qp) __real_ibv_create_qp, __wrap_ibv_create_qp;
 __typeof__(ibv_create_srq) __real_ibv_create_srq, __wrap_ibv_create_srq;
 __typeof__(ibv_reg_mr_iova2) __real_ibv_reg_mr_iova2, __wrap_ibv_reg_mr_iova2;
 __typeof__(ibv_reg_dmabuf_mr) __wrap_ibv_reg_dmabuf_mr;
+__typeof__(ibv_get_async_event) __real_ibv_get_async_event, __wrap_ibv_get_async_event;
+__typeof__(ibv_ack_async_event) __real_ibv_ack_async_event, __wrap_ibv_ack_async_event;
+
+int __wrap_ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
+{
+    CHECK_THAT(!event_is_made_up, "an event was not acknowledged");
+    if (context != event_context)
+        return __real_ibv_get_async_event(context, event);
+    *event = made_up_event;
+    event_context = NULL;
+    event_is_made_up = true;
+    return 0;
+}
+
+void __wrap_ibv_ack_async_event(struct ibv_async_event *event)
+{
+    if (!event_is_made_up)
+        __real_ibv_ack_async_event(event);
+    event_is_made_up = false;
+}
 
 struct ibv_qp *__wrap_ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *wanted)
 {
@@ -175,7 +198,7 @@ static void dmabuf_is_registered_once(void)
     CHECK(fd >= 0 && !ftruncate(fd, 64 * KIB));
     char *base = (char *)mmap(NULL, 64 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) + 3 * PAGE;
     for (uint64_t id = 1; id <= 3; id++) {
-        rig.settings[VERBS_DMABUF].number = id < 3;
+        rig.dmabuf.number = id < 3;
         rig.allocation = (weft_allocation_t){
             sizeof rig.allocation, id, base, 48 * KIB, .dmabuf_fd = fd, .dmabuf_offset = 3 * PAGE};
         for (int i = 0; i < 2; i++) {
@@ -208,6 +231,36 @@ static void failed_completion_is_explained(void)
     await_breakage(near, "rxe0:1 to rxe0:1 of rank 1: remote access error");
     CHECK_CONTAINS(near->broken, "unmapped while in use");
     CHECK_EQUAL(near->sends_ended + far->received, 0);
+    rig_end();
+}
+
+static void raise_event(enum ibv_event_type type, lane_t *lane)
+{
+    made_up_event = (struct ibv_async_event){.element.qp = lane->queue_pair, .event_type = type};
+    event_context = lane->nic->context;
+    /* A notification makes the engine read that NIC's events. */
+    ibv_req_notify_cq(lane->completions->queue, 0);
+    lane_ping(lane);
+    while (event_context)
+        rig_step();
+}
+
+static void events_are_acted_on(void)
+{
+    rig_begin("rxe_a");
+    rig_connect();
+    raise_event(IBV_EVENT_QP_FATAL, &near->endpoint->lanes[0]);
+    rig_send(near, NULL, 40 * KIB);
+    rig_settle();
+    CHECK_EQUAL(rig.warnings, 1);
+    raise_event(IBV_EVENT_QP_ACCESS_ERR, &near->endpoint->lanes[1]);
+    await_breakage(near, "rxe_a1:1 to rxe_a1:1 of rank 1: local access violation");
+
+    rig_connect();
+    raise_event(IBV_EVENT_DEVICE_FATAL, &near->endpoint->lanes[0]);
+    await_breakage(near, "rxe_a0:1 to rxe_a0:1 of rank 1: local catastrophic error; see the");
+    rig_connect();
+    CHECK_EQUAL(near->endpoint->lane_count, 1);
     rig_end();
 }
 
@@ -300,6 +353,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(settings_reach_the_queue_pair),
     TEST_SUPERVISED(dmabuf_is_registered_once),
     TEST_SUPERVISED(failed_completion_is_explained),
+    TEST_SUPERVISED(events_are_acted_on),
     TEST_SUPERVISED(malformed_frames_break_the_endpoint),
     TEST_SUPERVISED(malformed_handles_are_refused),
 };

@@ -30,12 +30,12 @@ static weft_status_t fail(weft_status_t status, const char *format, ...)
 
 static const weft_value_t *setting(const weft_job_t *job, const char *name)
 {
-    static const weft_value_t peer_timeout = {.seconds = 30};
+    static const weft_value_t others = {.number = 2, .seconds = 30};
     (void)job;
     for (int i = 0; i < VERBS_SETTING_COUNT; i++)
         if (!strcmp(name, verbs_settings[i].name))
             return &rig.settings[i];
-    return &peer_timeout;
+    return strcmp(name, "WEFT_DMABUF") ? &others : &rig.dmabuf;
 }
 
 static bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,

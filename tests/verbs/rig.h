@@ -28,7 +28,8 @@ typedef struct rig {
     side_t sides[2];
     const weft_net_vtable_t *vtable;
     weft_value_t settings[VERBS_SETTING_COUNT]; /* change them before rig_open */
-    weft_allocation_t allocation;               /* the one that the core knows, if it has an id */
+    weft_value_t dmabuf;
+    weft_allocation_t allocation; /* the one that the core knows, if it has an id */
     char error[512];
     int warnings;
 } rig_t;

@@ -130,6 +130,15 @@ TEST(paths_are_near_and_keep_one_on_a_rail)
     assert_string_equal(choose(&a, &b, false), "");
 }
 
+TEST(ranks_spread_over_their_nearest_nics)
+{
+    handle_t a = make_host(1, "22220000"), b = make_host(2, "22220000");
+    for (int rank = 4; rank < 8; rank++) {
+        a.turn = (uint16_t)(2 * rank);
+        assert_string_equal(choose(&a, &b, false), rank % 2 ? "6-6 7-7" : "4-4 5-5");
+    }
+}
+
 static handle_t random_host(int host, unsigned short seed[3])
 {
     char distances[MAX_NICS + 1] = "";
@@ -211,6 +220,7 @@ int main(void)
         cmocka_unit_test(filters_follow_nccl),
         cmocka_unit_test(routable_gids_come_first),
         cmocka_unit_test(paths_are_near_and_keep_one_on_a_rail),
+        cmocka_unit_test(ranks_spread_over_their_nearest_nics),
         cmocka_unit_test(paths_never_cross_where_they_must_not),
         cmocka_unit_test(shares_add_up_and_follow_the_weights),
         cmocka_unit_test(scheduler_follows_a_path_that_slows_and_recovers),
