@@ -83,10 +83,13 @@ static weft_status_t add_file(job_t *job, const char *folder, const char *file)
     return entry ? WEFT_OK : WEFT_ERR_NO_MEMORY;
 }
 
-/* Unlike alphasort, the same in every locale. */
+/* Unlike alphasort, the same in every locale, and with ib.so before ib-cast.so. */
 static int by_name(const struct dirent **a, const struct dirent **b)
 {
-    return strcmp((*a)->d_name, (*b)->d_name);
+    const char *first = (*a)->d_name, *second = (*b)->d_name;
+    size_t one = strcspn(first, "."), other = strcspn(second, ".");
+    int order = strncmp(first, second, one < other ? one : other);
+    return order ? order : (one > other) - (one < other);
 }
 
 static weft_status_t search_folder(job_t *job, span_t span, bool asked_for)
