@@ -29,6 +29,21 @@ static void retire(lane_t *lane, uint32_t ordinal)
     }
 }
 
+bool completions_accept_receipt(endpoint_t *endpoint, const receipt_frame_t *receipt)
+{
+    if (receipt->lane >= endpoint->lane_count)
+        return false;
+    lane_t *lane = &endpoint->lanes[receipt->lane];
+    if (endpoint->sealed >> lane->index & 1)
+        return true;
+    while ((int32_t)(receipt->writes - lane->writes_delivered) > 0) {
+        if (lane->retired == lane->posted)
+            return false;
+        retire(lane, lane->retired);
+    }
+    return true;
+}
+
 /* Another path can cure these, but not a fault of the program or the protocol. Soft-RoCE reports a
  * port that is down as an error of the local queue pair. */
 static bool is_fault_of_path(enum ibv_wc_status status)

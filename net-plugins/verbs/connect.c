@@ -9,6 +9,9 @@
 #define ATTEMPTS 3             /* the search for a RoCE neighbour can time out on a busy fabric */
 #define STRAGGLER_SECONDS 0.25 /* how long a working lane waits for the others */
 #define WARN_AFTER_SECONDS 3.0
+/* An attempt that times out has held the core's lock for a second; others get it before the next.
+ */
+#define PAUSE_SECONDS 0.05
 
 typedef struct handshake {
     handle_t ours;
@@ -159,42 +162,50 @@ static void drop_lane(lane_t *lane)
 static void drop_path(endpoint_t *endpoint, uint32_t path)
 {
     endpoint->net->cannot_cross |= endpoint->paths[path].crosses;
-    for (uint32_t i = path * endpoint->lanes_per_path; i < (path + 1) * endpoint->lanes_per_path;
-         i++) {
+    endpoint->handshake->ours.ready &= ~endpoint_lanes_of(endpoint, path);
+    EACH_BIT (i, endpoint_lanes_of(endpoint, path))
         drop_lane(&endpoint->lanes[i]);
-        endpoint->handshake->ours.ready &= ~(1U << i);
-    }
 }
 
-/* One attempt can take a second in the kernel, so a call makes at most one that fails. */
+/* Tries a lane again, gives up its path, or fails. */
+static weft_status_t weigh_failure(lane_t *lane, int error, bool last_hope)
+{
+    endpoint_t *endpoint = lane->endpoint;
+    net_t *net = endpoint->net;
+    char what[96];
+    errno = error;
+    snprintf(what, sizeof(what), "cannot connect: %m");
+    explain_lane(lane->why, lane, what, explain_silence(lane));
+    if (error == ETIMEDOUT)
+        net->next_attempt = read_clock(CLOCK_MONOTONIC) + PAUSE_SECONDS;
+
+    if (error == ETIMEDOUT && last_hope && seconds_waited(endpoint) < net->peer_timeout)
+        warn_of_silence(endpoint, lane);
+    else if (last_hope)
+        return net->host->fail(WEFT_ERR_SYSTEM, "%s", lane->why);
+    else if (error != ETIMEDOUT || endpoint->paths[lane->path].crosses || lane->nic->warned ||
+             ++lane->attempts == ATTEMPTS)
+        drop_path(endpoint, lane->path);
+    return WEFT_PENDING;
+}
+
 static weft_status_t connect_lanes(endpoint_t *endpoint, const handle_t *theirs)
 {
     uint32_t *ready = &endpoint->handshake->ours.ready;
+    if (read_clock(CLOCK_MONOTONIC) < endpoint->net->next_attempt)
+        return WEFT_PENDING;
     seconds_waited(endpoint);
     for (lane_t *lane = endpoint->lanes; lane < endpoint->lanes + endpoint->lane_count; lane++) {
+        bool last_hope = !*ready && lane->path == endpoint->lanes[endpoint->lane_count - 1].path;
+        if (endpoint->paths[lane->path].crosses && endpoint->net->cannot_cross && !last_hope)
+            drop_path(endpoint, lane->path);
         if ((*ready | endpoint->stopped) >> lane->index & 1)
             continue;
         int error = lane_connect(lane, theirs->lanes[lane->index].number,
                                  theirs->lanes[lane->index].first_packet);
-        if (!error) {
-            *ready |= 1U << lane->index;
-            continue;
-        }
-        char what[96];
-        errno = error;
-        snprintf(what, sizeof(what), "cannot connect: %m");
-        explain_lane(lane->why, lane, what, explain_silence(lane));
-        bool last_hope =
-            !*ready && lane->path == (endpoint->lane_count - 1) / endpoint->lanes_per_path;
-        if (error == ETIMEDOUT && last_hope &&
-            seconds_waited(endpoint) < endpoint->net->peer_timeout)
-            warn_of_silence(endpoint, lane);
-        else if (last_hope)
-            return endpoint->net->host->fail(WEFT_ERR_SYSTEM, "%s", lane->why);
-        else if (error != ETIMEDOUT || endpoint->paths[lane->path].crosses || lane->nic->warned ||
-                 ++lane->attempts == ATTEMPTS)
-            drop_path(endpoint, lane->path);
-        return WEFT_PENDING;
+        if (error)
+            return weigh_failure(lane, error, last_hope);
+        *ready |= 1U << lane->index;
     }
     return WEFT_OK;
 }

@@ -7,17 +7,7 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-/* Older kernels give the child of a fork the pages that a NIC is using, unless libibverbs is told
- * to keep them from it before anything in the process has registered memory. */
-static void make_forks_safe(net_t *net)
-{
-    net->cannot_register = ibv_fork_init() != 0;
-    if (net->cannot_register)
-        net->host->log(net->job, WEFT_LOG_WARN,
-                       "net plugin %s copies all messages, since a fork could corrupt them; set "
-                       "RDMAV_FORK_SAFE=1, or use Linux 5.13 or later",
-                       verbs_hooks.name);
-}
+#define LAST_SLOT_SECONDS 500e-6
 
 static weft_status_t open_nics(net_t *net)
 {
@@ -33,7 +23,11 @@ static weft_status_t open_nics(net_t *net)
         net->events = -1;
         return status;
     }
-    make_forks_safe(net);
+    if (net->cannot_register)
+        net->host->log(net->job, WEFT_LOG_WARN,
+                       "net plugin %s copies all messages, since a fork could corrupt them; set "
+                       "RDMAV_FORK_SAFE=1, or use Linux 5.13 or later",
+                       verbs_hooks.name);
     locality_measure(net);
     return WEFT_OK;
 }
@@ -89,13 +83,26 @@ void endpoint_break(endpoint_t *endpoint, const char *format, ...)
     endpoint_wake(endpoint);
 }
 
+/* Destroying a queue pair discards its completions, and with them slots of the shared inbox. One
+ * that was halted in mid-frame gives its slot back a moment later, and most NICs say when. */
+static void recover_inbox_slots(endpoint_t *endpoint)
+{
+    double deadline = read_clock(CLOCK_MONOTONIC) + LAST_SLOT_SECONDS;
+    EACH_BIT (i, endpoint->carriers) {
+        const lane_t *lane = &endpoint->lanes[i];
+        while (lane->inbox && lane->inbox->shared && !lane->left_inbox &&
+               read_clock(CLOCK_MONOTONIC) < deadline)
+            events_collect(endpoint->net);
+    }
+    completions_drain(endpoint->net);
+}
+
 void endpoint_close(void *state)
 {
     endpoint_t *endpoint = state;
     net_t *net = endpoint->net;
     halt_lanes(endpoint);
-    /* Destroying a queue pair discards its completions, and with them slots of the shared inbox. */
-    completions_drain(net);
+    recover_inbox_slots(endpoint);
     receive_drop_all(endpoint);
     for (uint32_t i = 0; i < endpoint->lane_count; i++)
         lane_close(&endpoint->lanes[i]);

@@ -66,8 +66,10 @@ static void handle(nic_t *nic, const struct ibv_async_event *event)
         else if (event->event_type == IBV_EVENT_PORT_ERR && !nic->down_since)
             nic->down_since = read_clock(CLOCK_MONOTONIC);
         break;
-    case IBV_EVENT_COMM_EST:
     case IBV_EVENT_QP_LAST_WQE_REACHED:
+        ((lane_t *)event->element.qp->qp_context)->left_inbox = true;
+        return;
+    case IBV_EVENT_COMM_EST:
         return; /* part of every queue pair's life */
     default:
         break;

@@ -47,7 +47,8 @@ const char *explain_silence(const lane_t *lane)
     if (lane->nic->down_since)
         return "the port here is down: check its cable and switch";
     if (endpoint->live >> lane->index & 1)
-        return "check that the peer runs, and the cables, switches and flow control between them";
+        return "check that the peer runs, and the cables, MTU and flow control of the switches "
+               "between";
     if (endpoint->paths[lane->path].crosses)
         return "if the fabric joins only NICs of one rail, set WEFT_CROSS_NIC=0";
     return "check routes, MTU and WEFT_IB_GID_INDEX; on separate rails, set WEFT_CROSS_NIC=0 and "

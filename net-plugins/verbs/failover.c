@@ -8,21 +8,31 @@
 /* Ports that flap together should not lose their lanes one by one. */
 #define PORT_GRACE_SECONDS 0.5
 
-void failover_stop(lane_t *lane, const char *why)
+static void stop_lane(lane_t *lane, const char *why)
 {
     endpoint_t *endpoint = lane->endpoint;
-    if (endpoint->stopped >> lane->index & 1)
-        return;
     lane->found_here = why;
     if (why)
         snprintf(lane->why, sizeof(lane->why), "%s", why);
     else
         explain_lane(lane->why, lane, "the peer gave up the path", "see its log");
-    if (why && endpoint->paths[lane->path].crosses && !(endpoint->live >> lane->index & 1))
-        endpoint->net->cannot_cross = true;
     lane_halt(lane);
     lane->stopped_at = read_clock(CLOCK_MONOTONIC);
+    endpoint->lost_paths |= (endpoint->carriers >> lane->index & 1) << lane->path;
     endpoint->net->sealing = true;
+}
+
+void failover_stop(lane_t *lane, const char *why)
+{
+    endpoint_t *endpoint = lane->endpoint;
+    uint32_t bit = 1U << lane->index, path = endpoint_lanes_of(endpoint, lane->path);
+    if (endpoint->stopped & bit)
+        return;
+    if (why && endpoint->paths[lane->path].crosses && !(endpoint->live & bit))
+        endpoint->net->cannot_cross = true;
+    /* Each other lane of the path would take as long again to fail by itself. */
+    EACH_BIT (i, endpoint->live & endpoint->carriers & ~path ? path & ~endpoint->stopped : bit)
+        stop_lane(&endpoint->lanes[i], why);
     if (!(endpoint->carriers & ~endpoint->stopped))
         endpoint_break(endpoint, "%s", lane->why);
 }

@@ -48,6 +48,7 @@ static request_t *describe(lane_t *lane, outgoing_t *outgoing, struct ibv_send_w
     frame_t *frame = slot ? (frame_t *)slot->bytes : (frame_t *)outgoing->words;
     endpoint->credited = endpoint->consumed;
     frame->consumed = (uint16_t)endpoint->consumed;
+    frame->lost_paths = endpoint->lost_paths;
     *buffer = (struct ibv_sge){(uintptr_t)frame, outgoing->bytes,
                                slot ? slot->region->on[lane->nic->index]->lkey : 0};
     *request = (struct ibv_send_wr){.sg_list = buffer,
@@ -138,9 +139,27 @@ void frames_recall(lane_t *lane)
     }
 }
 
+static bool compose_receipts(endpoint_t *endpoint)
+{
+    EACH_BIT (i, endpoint->live) {
+        lane_t *lane = &endpoint->lanes[i];
+        if (lane->writes_confirmed == lane->writes_arrived)
+            continue;
+        receipt_frame_t *receipt = frame_compose(endpoint, FRAME_RECEIPT, 0, sizeof(*receipt));
+        if (!receipt)
+            return false;
+        *receipt = (receipt_frame_t){lane->writes_confirmed = lane->writes_arrived, i};
+    }
+    return true;
+}
+
 weft_status_t frames_flush(void *state)
 {
     endpoint_t *endpoint = state;
+    bool confirmed = compose_receipts(endpoint);
+    frames_post(endpoint);
+    if (!confirmed)
+        return WEFT_PENDING;
     if (endpoint->delivered == endpoint->composed || endpoint->consumed_there == endpoint->composed)
         return WEFT_OK;
     lane_t *lane = find_carrier(endpoint);

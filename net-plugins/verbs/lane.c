@@ -21,7 +21,8 @@ static int completion_entries(const lane_t *lane)
     return SEND_QUEUE_DEPTH + (lane->nic->inbox.shared ? 0 : PRIVATE_INBOX_SLOTS);
 }
 
-/* No call tells how much a device can send inline, so this asks for less until it agrees. */
+/* No call tells how much a device can send inline, so this asks for less until it agrees. Not
+ * every provider sets errno when it refuses. */
 static struct ibv_qp *create_queue_pair(lane_t *lane)
 {
     const nic_t *nic = lane->nic;
@@ -35,10 +36,11 @@ static struct ibv_qp *create_queue_pair(lane_t *lane)
                     !nic->inbox.shared, inline_bytes},
             .qp_type = IBV_QPT_RC,
         };
+        errno = EINVAL;
         struct ibv_qp *queue_pair = ibv_create_qp(nic->domain, &wanted);
         if (queue_pair)
             lane->endpoint->inline_bytes = MIN(lane->endpoint->inline_bytes, inline_bytes);
-        if (queue_pair || errno != EINVAL || !inline_bytes)
+        if (queue_pair || !inline_bytes)
             return queue_pair;
     }
 }

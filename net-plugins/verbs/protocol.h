@@ -65,6 +65,7 @@ enum {
     FRAME_GRANT,    /* grant_frame_t */
     FRAME_DATA,     /* data_frame_t, then bytes of that grant */
     FRAME_LOST,     /* lost_frame_t */
+    FRAME_RECEIPT,  /* receipt_frame_t */
     FRAME_CREDIT    /* nothing; has no number and needs no credit */
 };
 
@@ -72,7 +73,9 @@ typedef struct frame {
     uint8_t type, header_bytes;
     uint16_t number;
     uint16_t consumed; /* how many of the other side's frames; returns that much credit */
-    uint16_t unused;
+    /* Paths whose first lane the sender has stopped. Unlike a lost_frame_t this needs no credit,
+     * which the receiver may be returning by that very lane. */
+    uint16_t lost_paths;
 } frame_t;
 
 typedef struct announcement {
@@ -98,5 +101,11 @@ typedef struct lost_frame {
     uint32_t writes;
     uint16_t lane, found_here;
 } lost_frame_t;
+
+/* Before closing: this many writes have arrived by the lane. If the NIC's last acknowledgement was
+ * lost, there will be no queue pair left to repeat it. */
+typedef struct receipt_frame {
+    uint32_t writes, lane;
+} receipt_frame_t;
 
 #endif

@@ -161,6 +161,8 @@ static bool accept_frame(endpoint_t *endpoint, const frame_t *frame, uint32_t by
                accept_data(endpoint, body, bytes - (uint32_t)sizeof(data_frame_t));
     case FRAME_LOST:
         return bytes == sizeof(lost_frame_t) && failover_accept(endpoint, body);
+    case FRAME_RECEIPT:
+        return bytes == sizeof(receipt_frame_t) && completions_accept_receipt(endpoint, body);
     default:
         return false;
     }
@@ -180,6 +182,9 @@ bool receive_keep(lane_t *lane, uint32_t slot, uint32_t bytes)
     }
     const frame_t *frame = frame_in(lane->inbox, slot);
     frames_credit(endpoint, frame->consumed);
+    EACH_BIT (path, frame->lost_paths & ~endpoint->lost_paths)
+        if (path * endpoint->lanes_per_path < endpoint->lane_count)
+            failover_stop(&endpoint->lanes[path * endpoint->lanes_per_path], NULL);
     int16_t ahead = (int16_t)(uint16_t)(frame->number - endpoint->consumed);
     incoming_t *incoming = &endpoint->incoming[frame->number % WINDOW];
     if (frame->type == FRAME_CREDIT || ahead < 0)

@@ -174,6 +174,9 @@ weft_status_t survey_open(net_t *net, bool warns)
     struct ibv_device *none = NULL, **listed = list_devices();
     if (!listed && errno != ENOSYS) /* that means no ib_uverbs, which each device reports */
         return explain_failure(net, NULL, "list the RDMA devices", 0);
+    /* Older kernels give the child of a fork the pages that a NIC is using, unless libibverbs is
+     * told before anything registers memory, as some providers do when they open a device. */
+    net->cannot_register = ibv_fork_init() != 0;
     survey_t survey = {net, net->settings[VERBS_HCA]->text, warns, listed ? listed : &none};
 
     rdma_device_t devices[RDMA_MAX_DEVICES];

@@ -147,10 +147,11 @@ struct lane {
 
     uint32_t posted, retired, unsignalled;
     request_t requests[SEND_QUEUE_DEPTH];
-    uint32_t writes_delivered, writes_arrived;
+    uint32_t writes_delivered, writes_arrived, writes_confirmed;
     uint64_t bytes_delivered;
     pace_t pace;
 
+    bool left_inbox; /* it has stopped, and holds no slot of the shared inbox */
     double stopped_at;
     bool found_here; /* this side saw it fail, and was not merely told */
     lost_frame_t far_report;
@@ -190,6 +191,7 @@ struct endpoint {
      * its last completion is in; and settled once both sides have said what it delivered. */
     uint32_t carriers, preferred; /* may carry frames; are on the best paths */
     uint32_t live, stopped, sealed, to_report, reported_there, settled;
+    uint16_t lost_paths;
     double owed[MAX_LANES];
 
     /* Frames out: counts, which wrap. */
@@ -222,7 +224,7 @@ struct net {
     nic_t *nics;
     uint32_t nic_count;
     int events; /* an epoll set; -1 until the first endpoint */
-    double next_tick;
+    double next_tick, next_attempt;
     unsigned busy_passes;
     SLIST_HEAD(, completions) completions;
     TAILQ_HEAD(, endpoint) endpoints, due;
@@ -278,6 +280,11 @@ static inline uint32_t endpoint_best(const endpoint_t *endpoint, uint32_t lanes)
 {
     lanes &= endpoint->live;
     return lanes & endpoint->preferred ? lanes & endpoint->preferred : lanes;
+}
+
+static inline uint32_t endpoint_lanes_of(const endpoint_t *endpoint, uint32_t path)
+{
+    return ((1U << endpoint->lanes_per_path) - 1) << path * endpoint->lanes_per_path;
 }
 
 static inline uint32_t lane_room(const lane_t *lane)
@@ -406,7 +413,8 @@ void receive_drop_all(endpoint_t *endpoint);
 
 /* ---- failover.c ---- */
 
-/* Gives up a lane for `why`, or with NULL because the peer has. */
+/* Gives up a lane, and its whole path if there is another, for `why`; with NULL because the peer
+ * has. */
 void failover_stop(lane_t *lane, const char *why);
 /* Stops the lanes of ports that stay down, and seals those that have drained. */
 void failover_tick(net_t *net, double now);
@@ -423,6 +431,8 @@ void failover_warn(lane_t *lane);
 bool completions_collect(net_t *net);
 /* Collects at least all that were there at the call. */
 void completions_drain(net_t *net);
+/* Completes the writes that the peer confirms. Returns false if the receipt makes no sense. */
+bool completions_accept_receipt(endpoint_t *endpoint, const receipt_frame_t *receipt);
 /* Adds a NIC's descriptor to the epoll set. */
 weft_status_t events_watch(nic_t *nic, int fd);
 /* Handles the NICs' events and notifications. */

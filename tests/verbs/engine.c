@@ -47,7 +47,6 @@ void __wrap_ibv_ack_async_event(struct ibv_async_event *event)
 
 struct ibv_qp *__wrap_ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *wanted)
 {
-    errno = EINVAL;
     return frugal && wanted->cap.max_inline_data ? NULL : __real_ibv_create_qp(domain, wanted);
 }
 
@@ -84,8 +83,9 @@ struct ibv_mr *__wrap_ibv_reg_dmabuf_mr(struct ibv_pd *domain, uint64_t offset, 
  * their way in both directions. */
 static void lose_lanes(void)
 {
-    static const size_t sizes[] = {0, 8, 8, 150, 3000, EAGER_BYTES + 1, 20000, 40000, 270000};
-    rig_begin("rxe_a");
+    static const size_t sizes[] = {0, 8, 8, 150, 3000, EAGER_BYTES + 1, 20000, 40000, 400000};
+    rig_begin("rxe_");
+    rig.settings[VERBS_NICS].number = 3;
     uint64_t first = test_number("TEST_SEED", 1), rounds = test_number("TEST_ROUNDS", 6);
     for (uint64_t seed = first; seed < first + rounds; seed++) {
         uint64_t state = seed;
@@ -93,14 +93,14 @@ static void lose_lanes(void)
         rig.settings[VERBS_QUEUE_PAIRS].number = (int64_t)(1 + seed % 2);
         rig_connect();
         uint32_t per_path = near->endpoint->lanes_per_path, count = near->endpoint->lane_count;
-        uint32_t spared = (uint32_t)(test_random(&state) % 3 ? per_path : 0);
+        uint32_t spared = (uint32_t)(2 - test_random(&state) % 5 / 2);
         for (int i = 0; i < 48; i++) {
             uint64_t size = test_random(&state) % (i % 8 ? 5 : TEST_COUNT(sizes));
             rig_send(test_random(&state) % 4 ? near : far, NULL, sizes[i % 16 ? size : 8]);
             for (uint64_t steps = test_random(&state) % 6; steps > 2; steps--)
                 rig_step();
             uint32_t victim = (uint32_t)(test_random(&state) % count);
-            if (victim != spared && (test_random(&state) % 12 == 0 || i == 33))
+            if (victim / per_path != spared && (test_random(&state) % 10 == 0 || i == 33))
                 failover_stop(&rig.sides[test_random(&state) % 2].endpoint->lanes[victim], "cut");
         }
         rig_settle();
@@ -134,6 +134,38 @@ static void arrived_write_is_not_repeated(void)
     rig_settle();
     CHECK_EQUAL(far->endpoint->lanes[0].writes_arrived + far->endpoint->lanes[1].writes_arrived, 2);
     CHECK_EQUAL(rig.warnings, 1);
+    rig_end();
+}
+
+/* Only the sender knows that its lane has failed, and it has no credit left to say so with. */
+static void full_window_does_not_hide_a_loss(void)
+{
+    rig_begin("rxe_a");
+    rig_connect();
+    rig_send(far, NULL, 8);
+    rig_settle();
+    failover_stop(near->endpoint->lanes, "cut");
+    for (int i = 0; i < 2 * WINDOW; i++)
+        rig_send(near, NULL, 8);
+    rig_settle();
+    CHECK_THAT(!far->endpoint->lanes->found_here, "the receiver had to wait for its NIC");
+    rig_end();
+}
+
+static void receipt_stands_in_for_a_lost_acknowledgement(void)
+{
+    rig_begin("rxe0");
+    rig_connect();
+    rig_send(near, NULL, 40 * KIB);
+    lane_t *lane = near->endpoint->lanes;
+    while (!near->endpoint->source_count)
+        rig_step();
+    while (!far->received)
+        rig.vtable->progress(far->net);
+    while (!ibv_poll_cq(lane->completions->queue, 1, &(struct ibv_wc){0}))
+        continue;
+    CHECK_EQUAL(near->sends_ended, 0);
+    rig_settle();
     rig_end();
 }
 
@@ -272,6 +304,7 @@ typedef struct forgery {
         grant_frame_t grant;
         data_frame_t data;
         lost_frame_t lost;
+        receipt_frame_t receipt;
     };
 } forgery_t;
 
@@ -297,6 +330,8 @@ static void malformed_frames_break_the_endpoint(void)
         {"malformed", 80, {FRAME_DATA, 0, 1}, .data = {0, 19990}},
         {"malformed", 80, {FRAME_DATA, 0, 1}, .data = {0, UINT32_MAX}},
         {"malformed", 16, {FRAME_LOST, 0, 1}, .lost = {.lane = 1}},
+        {"malformed", 16, {FRAME_RECEIPT, 0, 1}, .receipt = {.lane = 1}},
+        {"malformed", 16, {FRAME_RECEIPT, 0, 1}, .receipt = {.writes = 1}},
     };
     rig_begin("rxe0");
     for (const forgery_t *forgery = forgeries; forgery < forgeries + TEST_COUNT(forgeries);
@@ -349,6 +384,8 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(lose_lanes),
     TEST_SUPERVISED(lose_lanes_on_a_frugal_device),
     TEST_SUPERVISED(arrived_write_is_not_repeated),
+    TEST_SUPERVISED(full_window_does_not_hide_a_loss),
+    TEST_SUPERVISED(receipt_stands_in_for_a_lost_acknowledgement),
     TEST_SUPERVISED(sends_wait_for_credit),
     TEST_SUPERVISED(settings_reach_the_queue_pair),
     TEST_SUPERVISED(dmabuf_is_registered_once),

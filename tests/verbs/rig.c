@@ -203,9 +203,8 @@ void rig_send(side_t *side, void *buffer, size_t bytes)
 static bool has_settled(const side_t *side, const side_t *other)
 {
     CHECK_THAT(!side->broken[0], "%s", side->broken);
-    return side->sends_ended == side->sent && other->received == side->sent &&
-           side->endpoint->stopped == side->endpoint->settled &&
-           rig.vtable->flush(side->endpoint) == WEFT_OK;
+    return side->received == other->sent && side->endpoint->stopped == side->endpoint->settled &&
+           rig.vtable->flush(side->endpoint) == WEFT_OK && side->sends_ended == side->sent;
 }
 
 void rig_settle(void)
