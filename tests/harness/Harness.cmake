@@ -25,10 +25,11 @@ function(weft_add_test_program name)
   endif()
 endfunction()
 
-# weft_register_cases(PREFIX PROGRAM NAME [SETTINGS NAME=VALUE ...] [CASES PATTERN ...]): makes the
-# cases of test-NAME the tests PREFIX.CASE, labelled NAME.
+# weft_register_cases(PREFIX PROGRAM NAME [SETTINGS NAME=VALUE ...] [CASES PATTERN ...]
+# [LONG CASE ...]): makes the cases of test-NAME the tests PREFIX.CASE, labelled NAME. Those that
+# are LONG run only under `ctest -C long`.
 function(weft_register_cases prefix)
-  cmake_parse_arguments(arg "" "PROGRAM" "SETTINGS;CASES" ${ARGN})
+  cmake_parse_arguments(arg "" "PROGRAM" "SETTINGS;CASES;LONG" ${ARGN})
   list(TRANSFORM arg_SETTINGS PREPEND --set=)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cases.cmake)
   file(GENERATE OUTPUT ${script} CONTENT
@@ -37,6 +38,7 @@ set(label ${arg_PROGRAM})
 set(program [[$<TARGET_FILE:test-${arg_PROGRAM}>]])
 set(options [[${arg_SETTINGS}]])
 set(patterns [[${arg_CASES}]])
+set(long [[${arg_LONG}]])
 include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ListCases.cmake]])
 ")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
@@ -58,16 +60,24 @@ function(weft_add_conformance_test name)
   endforeach()
 endfunction()
 
-# weft_add_guest_test(NAME [SANITIZED] [ENVIRONMENT NAME=VALUE ...] COMMAND ...): the test
+# weft_add_guest_test(NAME [SANITIZED] [LONG] [ENVIRONMENT NAME=VALUE ...] COMMAND ...): the test
 # guest.NAME, which runs the command in one boot of the Soft-RoCE guest. Builds with a sanitizer
-# have it only if it says SANITIZED, and then only with AddressSanitizer.
+# have it only if it says SANITIZED, and then only with AddressSanitizer. If it is LONG, it runs
+# only under `ctest -C long`.
 function(weft_add_guest_test name)
-  cmake_parse_arguments(arg "SANITIZED" "" "ENVIRONMENT;COMMAND" ${ARGN})
+  cmake_parse_arguments(arg "SANITIZED;LONG" "" "ENVIRONMENT;COMMAND" ${ARGN})
   if(WEFT_SANITIZE AND NOT (arg_SANITIZED AND WEFT_SANITIZE MATCHES address))
     return()
   endif()
-  add_test(NAME guest.${name}
+  set(seconds 900)
+  if(arg_LONG)
+    set(only_when CONFIGURATIONS long)
+    set(seconds 7200)
+  endif()
+  add_test(NAME guest.${name} ${only_when}
            COMMAND ${PROJECT_SOURCE_DIR}/scripts/soft-roce env ${arg_ENVIRONMENT} ${arg_COMMAND})
-  set_tests_properties(guest.${name} PROPERTIES LABELS guest RUN_SERIAL TRUE SKIP_RETURN_CODE 77
-                       TIMEOUT 1200)
+  # Guests start first, so that they run beside each other. Ranks that spin would slow them.
+  math(EXPR with_boot "${seconds} + 300")
+  set_tests_properties(guest.${name} PROPERTIES LABELS guest SKIP_RETURN_CODE 77 COST ${seconds}
+                       TIMEOUT ${with_boot} ENVIRONMENT SOFT_ROCE_TIMEOUT=${seconds})
 endfunction()
