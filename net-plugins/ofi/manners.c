@@ -7,25 +7,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* libfabric holds a lock while it initialises, and takes it again at exit. A child forked meanwhile
- * would never end, so forks wait. */
-static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock(void)
-{
-    pthread_mutex_lock(&setting_up);
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&setting_up);
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(lock, unlock, unlock);
-}
-
 int descriptors_search(bool (*visit)(int fd, void *context), void *context)
 {
     DIR *folder = opendir("/proc/self/fd");
@@ -75,7 +56,6 @@ void manners_begin(manners_t *manners)
     *manners = (manners_t){0};
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &manners->mask);
-    lock();
     manners->held = standard_fds_hold();
     manners->listed = descriptors_search(note_if_inheritable, manners) == -FI_ENOENT;
 }
@@ -86,6 +66,5 @@ void manners_end(manners_t *manners)
     if (manners->listed)
         descriptors_search(claim_if_new, manners);
     free(manners->inheritable);
-    unlock();
     pthread_sigmask(SIG_SETMASK, &manners->mask, NULL);
 }

@@ -1,5 +1,6 @@
 /* The descriptor. libfabric is loaded, with the engine, only where there is a use for it. */
 #include "engine.h"
+#include "fork_guard.h"
 #include "hardware.h"
 
 static const weft_setting_t settings[] = {
@@ -14,7 +15,10 @@ static weft_status_t net_probe(const weft_host_t *host, const weft_job_t *job, w
     if (!probe->named && !hardware_find(job->loopback_only, &hardware))
         return host->fail(WEFT_ERR_UNSUPPORTED,
                           "no EFA, Slingshot, iWARP or usNIC device can serve the job");
-    return engine_probe(host, job, probe, "ofi");
+    fork_guard_enter();
+    weft_status_t status = engine_probe(host, job, probe, "ofi");
+    fork_guard_leave();
+    return status;
 }
 
 static const weft_plugin_t plugin = {

@@ -1,4 +1,5 @@
 /* A communicator's libfabric endpoint, with its address vector and completion queue. */
+#include "fork_guard.h"
 #include "ofi.h"
 
 #include <errno.h>
@@ -154,9 +155,11 @@ weft_status_t port_get(net_t *net, uint32_t channel, port_t **port)
     LIST_EACH (*port, &net->ports)
         if ((*port)->channel == channel && (*port)->ep)
             return WEFT_OK;
+    fork_guard_enter();
     manners_begin(&manners);
     weft_status_t status = port_create(net, channel, port);
     manners_end(&manners);
+    fork_guard_leave();
     return status;
 }
 
