@@ -6,6 +6,7 @@
 #include <rdma/fi_cm.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -110,13 +111,21 @@ static weft_status_t port_start(port_t *port)
         {describe, "name its endpoint"},
         {port_replenish, "post receives"},
     };
+    const net_t *net = port->net;
 
     for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
         errno = 0;
         int error = steps[i].run(port);
+        if (error == -FI_EINVAL && steps[i].run == open_ep &&
+            strstr(net->provider.info->fabric_attr->prov_name, "ofi_rxm"))
+            return net->host->fail(WEFT_ERR_SYSTEM,
+                                   "%s refuses an endpoint, as it does if the device has no "
+                                   "completion queue for FI_UNIVERSE_SIZE peers (1024 unless set); "
+                                   "set FI_UNIVERSE_SIZE=%d",
+                                   net->provider.label, net->job->ranks);
         /* Providers turn a want of descriptors into errors that hide it. */
         if (error)
-            return net_fail(port->net, steps[i].what, errno == EMFILE ? -EMFILE : error);
+            return net_fail(net, steps[i].what, errno == EMFILE ? -EMFILE : error);
     }
     return WEFT_OK;
 }
