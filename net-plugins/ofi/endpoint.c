@@ -160,10 +160,11 @@ static void keep_time(endpoint_t *endpoint, uint32_t peer_round)
         endpoint->round_at = now;
     if (now - endpoint->round_at < ROUND_SECONDS)
         return;
+    endpoint->round_at = now;
     own->round++;
     core_of(endpoint)->reoffer(endpoint->link, own, sizeof(*own));
     double limit = net->host->setting(net->job, "WEFT_PEER_TIMEOUT")->seconds;
-    if (2 * ROUND_SECONDS * own->round > limit + 1)
+    if (2 * ROUND_SECONDS * own->round > limit)
         endpoint_fail(endpoint,
                       "has not connected within %g s (WEFT_PEER_TIMEOUT); check the link and the "
                       "firewall",

@@ -144,9 +144,9 @@ static struct fid_mr *lasting_registration(port_t *port, const void *address, si
 
     if (!port->net->host->allocation_find(port->net->job, address, bytes, &allocation))
         return NULL;
-    SLIST_FOREACH(known, &port->registrations, list)
-    if (known->allocation == allocation.id)
-        return known->mr;
+    SLIST_FOREACH (known, &port->registrations, list)
+        if (known->allocation == allocation.id)
+            return known->mr;
     if (!(known = calloc(1, sizeof(*known))))
         return NULL;
     known->allocation = allocation.id;
@@ -186,8 +186,7 @@ static void pool_deregister(pool_t *pool)
 {
     block_t *block;
 
-    SLIST_FOREACH(block, &pool->blocks, list)
-    {
+    SLIST_FOREACH (block, &pool->blocks, list) {
         deregister(&block->mr);
         for (size_t i = 0; i < BLOCK_WORKS; i++)
             deregister(&block->works[i].registration);

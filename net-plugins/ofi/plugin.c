@@ -14,7 +14,9 @@ static weft_status_t net_probe(const weft_host_t *host, const weft_job_t *job, w
 
     if (!probe->named && !hardware_find(job->loopback_only, &hardware))
         return host->fail(WEFT_ERR_UNSUPPORTED,
-                          "no EFA, Slingshot, iWARP or usNIC device can serve the job");
+                          job->loopback_only ? "there is no EFA or Slingshot device, and a job on "
+                                               "loopback cannot use iWARP or usNIC"
+                                             : "there is no EFA, Slingshot, iWARP or usNIC device");
     fork_guard_enter();
     weft_status_t status = engine_probe(host, job, probe, "ofi");
     fork_guard_leave();
