@@ -1,0 +1,22 @@
+if(NOT TARGET engine-ofi)
+  add_test(NAME ofi.plugin COMMAND sh -c "echo 'Skipped: libfabric was not found'; exit 77")
+  set_tests_properties(ofi.plugin PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+weft_register_cases(conformance.ofi PROGRAM conformance SETTINGS WEFT_NET=ofi)
+weft_register_cases(collectives.ofi PROGRAM collectives SETTINGS WEFT_NET=ofi
+                    CASES random_on_uneven_hosts random_with_progress_thread)
+
+# It must not link libfabric, to see whether the plugin loads it. Its fake takes the engine's calls.
+weft_add_job_test(ofi SOURCES fake.c jobs.c LIBRARIES test_trials ${CMAKE_DL_LIBS})
+target_include_directories(test-ofi PRIVATE ${libfabric_INCLUDE_DIRS})
+set_target_properties(test-ofi PROPERTIES ENABLE_EXPORTS ON)
+
+weft_add_job_test(ofi-engine SOURCES engine_test.c rig.c $<TARGET_OBJECTS:engine-ofi>
+                  LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric)
+
+# Soft-RoCE has no completion queue large enough for ofi_rxm's default of 1,024 peers.
+weft_add_guest_test(ofi ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32
+  COMMAND $<TARGET_FILE:test-conformance> --set WEFT_OFI_PROVIDER=verbs
+          weft_memory_on_either_side truncation_gives_both_sizes)

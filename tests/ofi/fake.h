@@ -1,0 +1,21 @@
+/* Stands between the engine and libfabric, and turns TCP on loopback into a provider "efa" that
+ * demands all it may: FI_CONTEXT2, registration of every buffer with short keys of the caller's and
+ * bound to the endpoint, short messages and few receives. It refuses operations now and then,
+ * completes them out of order, and has no wait object. A broken rule fails the case. */
+#ifndef WEFT_TEST_OFI_FAKE_H
+#define WEFT_TEST_OFI_FAKE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct fake {
+    bool enabled;
+    bool refuses_payloads; /* registering for one direction gives ENOMEM */
+    size_t registrations_made, registrations_open;
+} fake_t;
+
+extern fake_t fake;
+
+bool fake_is_registered(const void *address);
+
+#endif
