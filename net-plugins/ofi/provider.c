@@ -166,14 +166,18 @@ static struct fi_info *try_provider(search_t *search, const char *name)
 }
 
 /* Before 1.18, TCP with reliable datagrams of its own goes by the name "net". */
-static struct fi_info *try_general_providers(search_t *search)
+static struct fi_info *try_tcp(search_t *search)
+{
+    struct fi_info *info = fi_version() < FI_VERSION(1, 18) ? try_provider(search, "net") : NULL;
+    return info ? info : try_provider(search, "tcp");
+}
+
+static struct fi_info *try_verbs_then_tcp(search_t *search)
 {
     rdma_device_t devices[RDMA_MAX_DEVICES];
     struct fi_info *info = rdma_devices_list(devices) ? try_provider(search, "verbs") : NULL;
 
-    if (!info && fi_version() < FI_VERSION(1, 18))
-        info = try_provider(search, "net");
-    return info ? info : try_provider(search, "tcp");
+    return info ? info : try_tcp(search);
 }
 
 static bool keeps_to_loopback(const char *name)
@@ -213,14 +217,14 @@ weft_status_t provider_choose(const weft_host_t *host, const weft_job_t *job,
                                            "job keeps; use tcp, verbs, efa or cxi",
                           named);
     if (*named) {
-        info = try_provider(&search, named);
+        info = strcasecmp(named, "tcp") ? try_provider(&search, named) : try_tcp(&search);
     } else if (hardware_find(job->loopback_only, &hardware)) {
         search.iwarp_only = true;
         if (!(info = try_provider(&search, hardware.provider)))
             return host->fail(search.status, "%s device %s is unusable: %s", hardware.fabric,
                               hardware.device, search.why);
     } else {
-        info = try_general_providers(&search);
+        info = try_verbs_then_tcp(&search);
     }
     if (!info)
         return host->fail(search.status, "%s", search.why);

@@ -30,11 +30,11 @@ static weft_status_t on_failure(weft_status_t status, const char *format, ...)
 
 static const weft_value_t *find_setting(const weft_job_t *job, const char *name)
 {
-    static const weft_value_t empty = {.text = ""}, tcp = {.text = "tcp"}, net = {.text = "net"};
+    static const weft_value_t empty = {.text = ""}, tcp = {.text = "tcp"};
 
     CHECK(job);
     if (!strcmp(name, PROVIDER_SETTING))
-        return fi_version() < FI_VERSION(1, 18) ? &net : &tcp;
+        return &tcp;
     return strcmp(name, "WEFT_PEER_TIMEOUT") ? &empty : &rig.peer_timeout;
 }
 
