@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define ROUND_SECONDS 0.25
 
@@ -152,10 +151,8 @@ static void keep_time(endpoint_t *endpoint, uint32_t peer_round)
 {
     const net_t *net = endpoint->port->net;
     handle_t *own = &endpoint->own;
-    struct timespec clock;
+    double now = seconds_now();
 
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
     if (endpoint->round_at == 0 || peer_round != own->round + !endpoint->link->leads)
         endpoint->round_at = now;
     if (now - endpoint->round_at < ROUND_SECONDS)

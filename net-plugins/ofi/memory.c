@@ -134,7 +134,26 @@ void work_give(work_t *work)
         free(work->stash);
         work->stash = NULL;
     }
+    work->kind = WORK_SPARE;
     TAILQ_INSERT_HEAD(&work->pool->spare, work, list);
+}
+
+static bool pool_has_taken(const pool_t *pool, const void *context)
+{
+    const block_t *block;
+
+    SLIST_FOREACH (block, &pool->blocks, list)
+        for (size_t i = 0; i < BLOCK_WORKS; i++)
+            if (context == &block->works[i])
+                return block->works[i].kind != WORK_SPARE;
+    return false;
+}
+
+bool work_is_taken(const port_t *port, const void *context)
+{
+    return pool_has_taken(&port->send_frames, context) ||
+           pool_has_taken(&port->receive_frames, context) ||
+           pool_has_taken(&port->payloads, context);
 }
 
 static struct fid_mr *lasting_registration(port_t *port, const void *address, size_t bytes)

@@ -14,6 +14,7 @@
 #include <rdma/fi_errno.h>
 #include <signal.h>
 #include <sys/queue.h>
+#include <time.h>
 
 #define CAUSE_BYTES 320
 #define COPY_BYTES ((size_t)8 << 10) /* the longest payload that is copied behind its frame */
@@ -29,7 +30,7 @@ typedef struct pool pool_t;
 /* The provider and device in use, and how to drive them. */
 typedef struct provider {
     struct fi_info *info;
-    bool is_tcp;
+    bool is_tcp, is_rxm;
     bool registers; /* FI_MR_LOCAL */
     uint64_t tag_mask;
     size_t message_bytes, piece_bytes;
@@ -38,6 +39,7 @@ typedef struct provider {
 } provider_t;
 
 typedef enum work_kind {
+    WORK_SPARE,
     WORK_SEND_FRAME,
     WORK_SEND_PAYLOAD,
     WORK_RECEIVE_FRAME,
@@ -176,6 +178,14 @@ static inline uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+static inline double seconds_now(void)
+{
+    struct timespec clock;
+
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+}
+
 static inline outgoing_t *outgoing_of(weft_net_op_t *op)
 {
     _Static_assert(sizeof(outgoing_t) <= sizeof(op->scratch), "it lives in the scratch space");
@@ -225,6 +235,8 @@ int work_take(port_t *port, pool_t *pool, work_kind_t kind, work_t **work);
 int work_take_payload(endpoint_t *endpoint, work_kind_t kind, void *payload, size_t bytes,
                       work_t **work);
 void work_give(work_t *work);
+/* Whether a completion's context is a work of this port that is in use. */
+bool work_is_taken(const port_t *port, const void *context);
 void memory_deregister(port_t *port);
 void memory_free(port_t *port);
 void memory_forget(void *state, uint64_t allocation);

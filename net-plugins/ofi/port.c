@@ -6,9 +6,11 @@
 #include <rdma/fi_cm.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
+
+#define SETTLE_SECONDS 2e-3
+#define SETTLE_READS 16
 
 /* A TCP domain goes on serving a half-made connection after its listener has been freed, so there
  * the two end together. A NIC has few domains to give. */
@@ -116,8 +118,7 @@ static weft_status_t port_start(port_t *port)
     for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
         errno = 0;
         int error = steps[i].run(port);
-        if (error == -FI_EINVAL && steps[i].run == open_ep &&
-            strstr(net->provider.info->fabric_attr->prov_name, "ofi_rxm"))
+        if (error == -FI_EINVAL && steps[i].run == open_ep && net->provider.is_rxm)
             return net->host->fail(WEFT_ERR_SYSTEM,
                                    "%s refuses an endpoint, as it does if the device has no "
                                    "completion queue for FI_UNIVERSE_SIZE peers (1024 unless set); "
@@ -172,10 +173,25 @@ weft_status_t port_get(net_t *net, uint32_t channel, port_t **port)
     return status;
 }
 
+/* ofi_rxm frees a connection and only then handles the messages that came last, which crashes it.
+ * So it first gets to take in whatever is on its way. */
+static void let_settle(const port_t *port)
+{
+    double end = seconds_now() + SETTLE_SECONDS;
+
+    for (bool last = false; !last;) {
+        last = seconds_now() > end;
+        for (int i = 0; i < SETTLE_READS; i++)
+            fi_cq_read(port->cq, NULL, 0);
+    }
+}
+
 void port_shut(port_t *port)
 {
     if (!port->ep)
         return;
+    if (port->net->provider.is_rxm && port->handle.version)
+        let_settle(port);
     /* Some providers will not close it while registrations are bound to it, and others will not
      * close those while it uses them. */
     bool closed = fi_close(&port->ep->fid) == 0;

@@ -50,7 +50,8 @@ static bool read_error(port_t *port)
         fi_cq_strerror(port->cq, entry.prov_errno, entry.err_data, text, sizeof(text));
     net->host->log(net->job, WEFT_LOG_DEBUG, "%s failed an operation: %s (%s)", net->provider.label,
                    fi_strerror(entry.err), detail ? detail : "");
-    if (entry.op_context)
+    /* Providers also report errors with no context, or with one of their own. */
+    if (work_is_taken(port, entry.op_context))
         dispatch(port, entry.op_context, 0, entry.err > 0 ? -entry.err : -FI_EOTHER);
     return true;
 }

@@ -190,6 +190,7 @@ static void describe(provider_t *provider, struct fi_info *info)
 {
     *provider = (provider_t){.info = info,
                              .is_tcp = is_tcp(info->fabric_attr->prov_name),
+                             .is_rxm = strstr(info->fabric_attr->prov_name, "ofi_rxm"),
                              .registers = info->domain_attr->mr_mode & FI_MR_LOCAL,
                              .tag_mask = tag_mask_of(info)};
     bool gathers = provider->is_tcp && !provider->registers && info->tx_attr->iov_limit >= 2;
