@@ -10,4 +10,4 @@ weft_add_plugin(net ofi SOURCES plugin.c LIBRARIES weft_ofi_common)
 weft_add_engine(ofi
   SOURCES endpoint.c engine.c manners.c memory.c port.c progress.c provider.c receive.c tcp.c
           transmit.c
-  LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric m)
+  LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric ${CMAKE_DL_LIBS} m)

@@ -1,10 +1,12 @@
-/* Keeps libfabric's threads and descriptors out of the program's way. */
+/* Keeps libfabric's signal handlers, threads and descriptors out of the program's way. */
 #include "descriptors.h"
 #include "ofi.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 int descriptors_search(bool (*visit)(int fd, void *context), void *context)
@@ -49,6 +51,30 @@ static bool claim_if_new(int fd, void *context)
     return false;
 }
 
+/* Any other handler is one that a thread of the program has just set. Providers that libfabric
+ * loads are called libNAME-fi.so. */
+static bool belongs_to_libfabric(void *code)
+{
+    Dl_info owner;
+
+    if (!dladdr(code, &owner) || !owner.dli_fname)
+        return false;
+    const char *name = basename(owner.dli_fname);
+    return strstr(name, "libfabric") || strstr(name, "-fi.so") || strstr(name, "libpsm") ||
+           strstr(name, "libinfinipath");
+}
+
+static void restore_handlers(const manners_t *manners)
+{
+    struct sigaction now;
+
+    for (int number = 1; number < NSIG; number++)
+        if (!sigaction(number, NULL, &now) &&
+            now.sa_handler != manners->actions[number].sa_handler &&
+            belongs_to_libfabric((void *)now.sa_handler))
+            sigaction(number, &manners->actions[number], NULL);
+}
+
 void manners_begin(manners_t *manners)
 {
     sigset_t all;
@@ -56,6 +82,8 @@ void manners_begin(manners_t *manners)
     *manners = (manners_t){0};
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &manners->mask);
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &manners->actions[number]);
     manners->held = standard_fds_hold();
     manners->listed = descriptors_search(note_if_inheritable, manners) == -FI_ENOENT;
 }
@@ -66,5 +94,6 @@ void manners_end(manners_t *manners)
     if (manners->listed)
         descriptors_search(claim_if_new, manners);
     free(manners->inheritable);
+    restore_handlers(manners);
     pthread_sigmask(SIG_SETMASK, &manners->mask, NULL);
 }

@@ -16,7 +16,7 @@
 #include <sys/queue.h>
 #include <time.h>
 
-#define CAUSE_BYTES 320
+#define CAUSE_BYTES 384
 #define COPY_BYTES ((size_t)8 << 10) /* the longest payload that is copied behind its frame */
 
 #define LIST_EACH(item, head) TAILQ_FOREACH(item, head, list)
@@ -167,6 +167,7 @@ struct net {
 /* What manners_begin found. */
 typedef struct manners {
     sigset_t mask;
+    struct sigaction actions[NSIG];
     unsigned held;
     int *inheritable;
     size_t count;
@@ -212,8 +213,8 @@ weft_status_t provider_choose(const weft_host_t *host, const weft_job_t *job,
                               const char *preferred_address, provider_t *provider);
 
 /* manners.c */
-/* These enclose calls that set libfabric up. Its new threads then take no signal, and its new
- * descriptors are close-on-exec and above 2. They do not nest. */
+/* These enclose calls that set libfabric up. It then keeps no signal handler, its new threads
+ * take no signal, and its new descriptors are close-on-exec and above 2. */
 void manners_begin(manners_t *manners);
 void manners_end(manners_t *manners);
 /* Calls `visit` for the process's descriptors until it gives true. -FI_ENOENT if it never does. */
@@ -265,14 +266,14 @@ weft_status_t transmit_flush(void *state);
 void transmit_frame(endpoint_t *endpoint, frame_type_t type, const void *body, size_t bytes);
 /* Posts what has had to wait, and returns whether there was any that could be. */
 bool transmit_resume(endpoint_t *endpoint);
-void transmit_completed(work_t *work, int error);
+void transmit_completed(work_t *work, bool failed);
 /* False if no offer fits. */
 bool transmit_pulled(endpoint_t *endpoint, const pull_t *pull);
 
 /* receive.c */
 weft_status_t receive_fetch(void *state, uint64_t ticket, weft_net_op_t *op);
-void receive_frame_completed(port_t *port, work_t *work, size_t bytes, int error);
-void receive_payload_completed(port_t *port, work_t *work, size_t bytes, int error);
+void receive_frame_completed(port_t *port, work_t *work, size_t bytes, bool failed);
+void receive_payload_completed(port_t *port, work_t *work, size_t bytes, bool failed);
 bool receive_resume(endpoint_t *endpoint);
 void receive_drop_all(endpoint_t *endpoint);
 

@@ -3,6 +3,7 @@
 #include "ofi.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/timerfd.h>
 
@@ -24,21 +25,21 @@ static void fail_all(port_t *port, const char *what, int error)
         endpoint_fail_to(endpoint, what, error);
 }
 
-static void dispatch(port_t *port, work_t *work, size_t bytes, int error)
+static void dispatch(port_t *port, work_t *work, size_t bytes, bool failed)
 {
     if (work->kind == WORK_RECEIVE_FRAME)
-        receive_frame_completed(port, work, bytes, error);
+        receive_frame_completed(port, work, bytes, failed);
     else if (work->kind == WORK_RECEIVE_PAYLOAD)
-        receive_payload_completed(port, work, bytes, error);
+        receive_payload_completed(port, work, bytes, failed);
     else
-        transmit_completed(work, error);
+        transmit_completed(work, failed);
 }
 
 static bool read_error(port_t *port)
 {
     const net_t *net = port->net;
     struct fi_cq_err_entry entry = {0};
-    char text[256] = "";
+    char text[CAUSE_BYTES] = "", cause[CAUSE_BYTES];
 
     ssize_t count = fi_cq_readerr(port->cq, &entry, 0);
     if (count != 1) {
@@ -46,13 +47,24 @@ static bool read_error(port_t *port)
             fail_all(port, "read a failed completion", (int)count);
         return false;
     }
+    /* What TCP adds is only the thread's last errno. */
     const char *detail =
-        fi_cq_strerror(port->cq, entry.prov_errno, entry.err_data, text, sizeof(text));
-    net->host->log(net->job, WEFT_LOG_DEBUG, "%s failed an operation: %s (%s)", net->provider.label,
-                   fi_strerror(entry.err), detail ? detail : "");
+        entry.prov_errno && !net->provider.is_tcp
+            ? fi_cq_strerror(port->cq, entry.prov_errno, entry.err_data, text, sizeof(text))
+            : NULL;
+    snprintf(cause, sizeof(cause), "%s%s%s", fi_strerror(entry.err), detail ? ": " : "",
+             detail ? detail : "");
+    net->host->log(net->job, WEFT_LOG_DEBUG, "%s failed an operation: %s", net->provider.label,
+                   cause);
     /* Providers also report errors with no context, or with one of their own. */
-    if (work_is_taken(port, entry.op_context))
-        dispatch(port, entry.op_context, 0, entry.err > 0 ? -entry.err : -FI_EOTHER);
+    if (!work_is_taken(port, entry.op_context))
+        return true;
+    work_t *work = entry.op_context;
+    if (work->endpoint)
+        endpoint_fail(work->endpoint, "cannot complete a %s: %s%s",
+                      work->kind == WORK_RECEIVE_PAYLOAD ? "receive" : "send", cause,
+                      remedy_for(-entry.err));
+    dispatch(port, work, 0, true);
     return true;
 }
 
@@ -66,7 +78,7 @@ static bool read_completions(port_t *port)
     if (count < 0 && count != -FI_EAGAIN && count != -FI_EINTR)
         fail_all(port, "read its completion queue", (int)count);
     for (ssize_t i = 0; i < count; i++)
-        dispatch(port, entries[i].op_context, entries[i].len, 0);
+        dispatch(port, entries[i].op_context, entries[i].len, false);
     return count > 0;
 }
 
@@ -124,7 +136,7 @@ bool progress(void *state)
     port_t *port;
     bool moved = false;
 
-    unsigned held = net->connecting ? standard_fds_hold() : 0;
+    unsigned held = net->connecting && net->provider.is_tcp ? standard_fds_hold() : 0;
     LIST_EACH (port, &net->ports)
         moved |= port_progress(port);
     if (held)
@@ -134,15 +146,15 @@ bool progress(void *state)
 
 /* The provider "net" of libfabric 1.17 agrees to any wait, and leaves its descriptor readable until
  * a blocking read has found nothing. */
-static bool may_wait(const port_t *port)
+static int try_wait(const port_t *port)
 {
-    const net_t *net = port->net;
-
-    if (fi_trywait(net->fabric, (struct fid *[]){&port->cq->fid}, 1) == -FI_EAGAIN)
-        return false;
-    return strcmp(port->handle.provider, "net") != 0 ||
-           poll(&(struct pollfd){port->wait_fd, POLLIN}, 1, 0) == 0 ||
-           fi_cq_sread(port->cq, NULL, 0, NULL, 1) == -FI_EAGAIN;
+    if (port->wait_fd < 0)
+        return -FI_ENOSYS;
+    int error = fi_trywait(port->net->fabric, (struct fid *[]){&port->cq->fid}, 1);
+    if (error || strcmp(port->handle.provider, "net") != 0 ||
+        poll(&(struct pollfd){port->wait_fd, POLLIN}, 1, 0) == 0)
+        return error;
+    return fi_cq_sread(port->cq, NULL, 0, NULL, 1) == -FI_EAGAIN ? 0 : -FI_EAGAIN;
 }
 
 /* Nothing announces that a provider has room again, so what it has refused is tried on a timer. */
@@ -154,12 +166,13 @@ weft_status_t progress_arm(void *state, int *fd)
     bool polls = false;
 
     LIST_EACH (port, &net->ports) {
-        if (port->wait_fd >= 0 && !may_wait(port))
+        int error = try_wait(port);
+        if (error == -FI_EAGAIN)
             return WEFT_PENDING;
         if (net->provider.is_tcp)
             LIST_EACH (endpoint, &port->endpoints)
                 tcp_check(endpoint);
-        polls |= port->wait_fd < 0 || lacks_receives(port) || !TAILQ_EMPTY(&port->due);
+        polls |= error || lacks_receives(port) || !TAILQ_EMPTY(&port->due);
     }
     if (polls || net->timer_set)
         timerfd_settime(net->timer, 0,

@@ -144,7 +144,7 @@ bool receive_resume(endpoint_t *endpoint)
     return moved;
 }
 
-void receive_payload_completed(port_t *port, work_t *work, size_t bytes, int error)
+void receive_payload_completed(port_t *port, work_t *work, size_t bytes, bool failed)
 {
     endpoint_t *endpoint = work->endpoint;
     incoming_t *incoming = work->incoming;
@@ -155,9 +155,11 @@ void receive_payload_completed(port_t *port, work_t *work, size_t bytes, int err
         return;
     }
     TAILQ_REMOVE(&endpoint->receiving, work, list);
-    if (error || bytes != work->payload_bytes) {
+    if (failed || bytes != work->payload_bytes) {
         work_give(work);
-        endpoint_fail_to(endpoint, "complete a receive", error ? error : -FI_EMSGSIZE);
+        endpoint_fail(
+            endpoint,
+            "has brought a payload of the wrong length; use one version of weft on all ranks");
         return;
     }
     incoming->stash = work->stash;
@@ -261,9 +263,9 @@ static endpoint_t *addressee_of(const port_t *port, const frame_t *frame, size_t
 }
 
 /* A receive that failed does not tell whose frame it lost. The gap holds back the later ones. */
-void receive_frame_completed(port_t *port, work_t *work, size_t bytes, int error)
+void receive_frame_completed(port_t *port, work_t *work, size_t bytes, bool failed)
 {
-    endpoint_t *endpoint = error ? NULL : addressee_of(port, work->frame, bytes);
+    endpoint_t *endpoint = failed ? NULL : addressee_of(port, work->frame, bytes);
 
     port->frame_receives--;
     work->frame_bytes = bytes;

@@ -202,7 +202,7 @@ static void complete_if_done(endpoint_t *endpoint, outgoing_t *outgoing)
         core_of(endpoint)->complete(op_of(outgoing));
 }
 
-void transmit_completed(work_t *work, int error)
+void transmit_completed(work_t *work, bool failed)
 {
     endpoint_t *endpoint = work->endpoint;
     weft_net_op_t *op = work->op;
@@ -213,10 +213,8 @@ void transmit_completed(work_t *work, int error)
     if (!endpoint)
         return;
     endpoint->sends--;
-    if (error) {
-        endpoint_fail_to(endpoint, "complete a send", error);
+    if (failed)
         return;
-    }
     if (op) {
         outgoing_of(op)->works--;
         complete_if_done(endpoint, outgoing_of(op));

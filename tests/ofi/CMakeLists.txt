@@ -14,7 +14,7 @@ target_include_directories(test-ofi PRIVATE ${libfabric_INCLUDE_DIRS})
 set_target_properties(test-ofi PROPERTIES ENABLE_EXPORTS ON)
 
 weft_add_job_test(ofi-engine SOURCES engine_test.c rig.c $<TARGET_OBJECTS:engine-ofi>
-                  LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric)
+                  LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric ${CMAKE_DL_LIBS})
 
 # Soft-RoCE has no completion queue large enough for ofi_rxm's default of 1,024 peers.
 weft_add_guest_test(ofi ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32

@@ -16,6 +16,7 @@
 #define MIB ((size_t)1 << 20)
 #define INTEL 0x8086
 #define AMAZON 0x1d0f
+#define BEYOND_LOOPBACK "WEFT_ROOT=10.9.1.1:7000 WEFT_SECRET=0123456789abcdef"
 
 static void exchange(weft_comm_t *comm)
 {
@@ -253,8 +254,7 @@ static void sockets_go_where_they_may(void)
     CHECK(inspect().chosen);
     test_job_run(&(test_job_t){2, stay_on_loopback, .settings = "WEFT_SOCKET_IFNAME=two"});
     test_job_run(&(test_job_t){2, use_the_second_link,
-                               .settings = "WEFT_SOCKET_IFNAME=two WEFT_ROOT=10.9.1.1:7000 "
-                                           "WEFT_SECRET=0123456789abcdef"});
+                               .settings = "WEFT_SOCKET_IFNAME=two " BEYOND_LOOPBACK});
     test_job_run(&(test_job_t){1, .main = refuse_an_unknown_provider,
                                .settings = "WEFT_OFI_PROVIDER=sockets"});
 }
@@ -264,18 +264,37 @@ static void on_signal(int number)
     (void)number;
 }
 
-/* These are the ones that the PSM libraries take as they load. */
-static void loading_leaves_signal_handlers(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
+static const int coveted_signals[] = {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
 
-    for (size_t i = 0; i < TEST_COUNT(numbers); i++)
-        signal(numbers[i], i % 2 ? on_signal : SIG_DFL);
+static void check_handlers(void)
+{
+    for (size_t i = 0; i < TEST_COUNT(coveted_signals); i++) {
+        struct sigaction action;
+        CHECK(!sigaction(coveted_signals[i], NULL, &action));
+        CHECK(action.sa_handler == (i % 2 ? on_signal : SIG_DFL));
+    }
+}
+
+static void exchange_and_check_handlers(weft_comm_t *comm)
+{
+    exchange(comm);
+    check_handlers();
+    test_barrier();
+}
+
+/* The PSM libraries take signals as they load. The shm provider, which EFA uses within a host, does
+ * so with its first endpoint. */
+static void signal_handlers_stay(void)
+{
+    for (size_t i = 0; i < TEST_COUNT(coveted_signals); i++)
+        signal(coveted_signals[i], i % 2 ? on_signal : SIG_DFL);
     empty_sysfs();
+    CHECK(!test_shell("ip address add 10.9.1.1/32 dev lo"));
     setenv("WEFT_NET", "ofi", 1);
     CHECK(inspect().chosen);
-    for (size_t i = 0; i < TEST_COUNT(numbers); i++)
-        CHECK(signal(numbers[i], SIG_DFL) == (i % 2 ? on_signal : SIG_DFL));
+    check_handlers();
+    test_job_run(&(test_job_t){2, exchange_and_check_handlers,
+                               .settings = "WEFT_OFI_PROVIDER=shm " BEYOND_LOOPBACK});
 }
 
 static const test_case_t cases[] = {
@@ -283,7 +302,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(unusable_hardware_is_named),
     TEST_SUPERVISED(strict_provider_is_detected_and_obeyed),
     TEST_SUPERVISED(sockets_go_where_they_may),
-    TEST_SUPERVISED(loading_leaves_signal_handlers),
+    TEST_SUPERVISED(signal_handlers_stay),
 };
 
 TEST_MAIN(cases)
