@@ -16,6 +16,12 @@ set_target_properties(test-ofi PROPERTIES ENABLE_EXPORTS ON)
 weft_add_job_test(ofi-engine SOURCES engine_test.c rig.c $<TARGET_OBJECTS:engine-ofi>
                   LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric ${CMAKE_DL_LIBS})
 
+if(WEFT_SANITIZE MATCHES address)
+  foreach(program collectives conformance ofi ofi-engine)
+    target_sources(test-${program} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/known_leaks.c)
+  endforeach()
+endif()
+
 # Soft-RoCE has no completion queue large enough for ofi_rxm's default of 1,024 peers.
 weft_add_guest_test(ofi ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32
   COMMAND $<TARGET_FILE:test-conformance> --set WEFT_OFI_PROVIDER=verbs

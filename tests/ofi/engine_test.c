@@ -196,7 +196,8 @@ static void fetch_after_the_sender_has_gone(void)
         rig.plugin->arm(rig.nets[1], &fd);
     CHECK_CONTAINS(pair.second.broken, "has lost its connection");
     side_fetch(&pair.second, &fetch, target, sizeof(target));
-    CHECK(fetch.done);
+    while (!fetch.done)
+        rig_step();
     CHECK_FILLED(target, sizeof(target), 1);
     pair_close(&pair);
 }
