@@ -36,7 +36,7 @@ static place_t place_of(const void *socket_address)
 static bool is_wanted(int fd, void *context)
 {
     const wanted_t *wanted = context;
-    struct sockaddr_storage here, there;
+    struct sockaddr_storage here = {0}, there = {0};
     struct stat status;
 
     if (getpeername(fd, (struct sockaddr *)&there, &(socklen_t){sizeof(there)}))

@@ -145,22 +145,23 @@ static void check_order_of_a_burst(weft_comm_t *comm)
     static const size_t sizes[] = {0, 8192, 8193, 99, 100000, 7, 100001, 90000};
     weft_request_t *requests[200];
     char *buffers[TEST_COUNT(requests)];
+    size_t count = test_rank() < 2 ? TEST_COUNT(requests) : 0;
 
-    for (size_t i = 0; test_rank() < 2 && i < TEST_COUNT(requests); i++) {
+    for (size_t i = 0; i < count; i++) {
         size_t bytes = sizes[i % TEST_COUNT(sizes)];
         test_fill(buffers[i] = test_malloc(bytes + 1), bytes, i);
         CHECK_OK(weft_send(comm, buffers[i], bytes, 1 - test_rank(), 0,
                            &WEFT_OPTS(.request = &requests[i])));
     }
     CHECK_OK(weft_barrier(comm, NULL));
-    for (size_t i = 0; test_rank() < 2 && i < TEST_COUNT(requests); i++) {
+    for (size_t i = 0; i < count; i++) {
         static char arrival[100001];
         size_t bytes = 0;
         CHECK_OK(weft_recv(comm, arrival, sizeof(arrival), 1 - test_rank(), 0, &bytes, NULL));
         CHECK_EQUAL(bytes, sizes[i % TEST_COUNT(sizes)]);
         CHECK_FILLED(arrival, bytes, i);
     }
-    for (size_t i = 0; test_rank() < 2 && i < TEST_COUNT(requests); i++) {
+    for (size_t i = 0; i < count; i++) {
         CHECK_OK(weft_wait(requests[i]));
         free(buffers[i]);
     }
