@@ -26,10 +26,12 @@ static place_t place_of(const void *socket_address)
     _Static_assert(offsetof(struct sockaddr_in, sin_port) ==
                        offsetof(struct sockaddr_in6, sin6_port),
                    "both families keep it in one place");
+    struct sockaddr_in start;
     place_t place = {0};
 
+    memcpy(&start, socket_address, sizeof(start));
     if (inet_from_sockaddr(socket_address, &place.address))
-        place.port = ntohs(((const struct sockaddr_in *)socket_address)->sin_port);
+        place.port = ntohs(start.sin_port);
     return place;
 }
 
