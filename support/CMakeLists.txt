@@ -5,4 +5,5 @@ add_library(weft_inline INTERFACE)
 target_include_directories(weft_inline INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
 # For the first file of a NIC plugin: finding its hardware, and loading its engine.
-weft_add_library(weft_front SOURCES engine.c rdma_devices.c LIBRARIES ${CMAKE_DL_LIBS})
+weft_add_library(weft_front SOURCES engine.c fork_guard.c rdma_devices.c
+                 LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 #include "engine.h"
 
 #include "descriptors.h"
+#include "fork_guard.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -51,6 +52,7 @@ weft_status_t engine_probe(const weft_host_t *host, const weft_job_t *job, weft_
     snprintf(path, sizeof(path), "%.*sengine-%s.so", slash ? (int)(slash + 1 - self.dli_fname) : 0,
              self.dli_fname, name);
 
+    bool guarded = fork_guard_begin();
     unsigned held = standard_fds_hold();
     void *engine = load_without_handlers(path);
     __typeof__(weft_engine_probe) *probe_hardware =
@@ -59,5 +61,6 @@ weft_status_t engine_probe(const weft_host_t *host, const weft_job_t *job, weft_
         probe_hardware ? probe_hardware(host, job, probe)
                        : host->fail(WEFT_ERR_PLUGIN, "its engine does not load: %s", dlerror());
     standard_fds_release(held);
+    fork_guard_end(guarded);
     return status;
 }

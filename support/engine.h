@@ -7,7 +7,7 @@
 #include <weft/plugin/plugin.h>
 
 /* Loads engine-NAME.so from the caller's folder, takes back any signal handler that its libraries
- * install as they load, and returns what its probe does. */
+ * install as they load, and returns what its probe does. Other threads' forks wait meanwhile. */
 weft_status_t engine_probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *probe,
                            const char *name);
 

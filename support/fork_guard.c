@@ -1,48 +1,54 @@
 #include "fork_guard.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <time.h>
 
-/* Before glibc 2.36 a fork that waits also blocks pthread_atfork, which the library may call. */
-#define LONGEST_WAIT_SECONDS 10
+/* Both sides give up in the end, as each may hold a lock that the other needs: before 2.36, glibc
+ * runs fork's handlers under the lock that a library's constructor takes to add its own. */
+#define PATIENCE_SECONDS 2
 
-static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local bool held_for_fork;
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static bool take(void)
+{
+    struct timespec deadline;
+
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    return pthread_mutex_timedlock(&lock, &deadline) == 0;
+}
 
 static void before_fork(void)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += LONGEST_WAIT_SECONDS;
-    held_for_fork = pthread_mutex_timedlock(&guard, &deadline) == 0;
+    take();
 }
 
+/* A recursive mutex refuses this if before_fork gave up. */
 static void in_parent(void)
 {
-    if (held_for_fork)
-        pthread_mutex_unlock(&guard);
+    pthread_mutex_unlock(&lock);
 }
 
 static void in_child(void)
 {
-    if (held_for_fork)
-        pthread_mutex_unlock(&guard);
-    else
-        pthread_mutex_init(&guard, NULL);
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+static void watch_forks(void)
 {
     pthread_atfork(before_fork, in_parent, in_child);
 }
 
-void fork_guard_enter(void)
+bool fork_guard_begin(void)
 {
-    pthread_mutex_lock(&guard);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, watch_forks);
+    return take();
 }
 
-void fork_guard_leave(void)
+void fork_guard_end(bool guarded)
 {
-    pthread_mutex_unlock(&guard);
+    if (guarded)
+        pthread_mutex_unlock(&lock);
 }

@@ -1,10 +1,12 @@
-/* Makes the program's forks wait while a vendor's library sets itself up. A child runs that
- * library's destructors at exit, and would find it half made, or its lock held for ever. */
+/* Has another thread's fork wait while a vendor's library is halfway through a change. A child that
+ * calls exit runs that library's destructors, which crash on half-made state. */
 #ifndef WEFT_SUPPORT_FORK_GUARD_H
 #define WEFT_SUPPORT_FORK_GUARD_H
 
-/* Each shared object has a guard of its own. Hold only one at a time. */
-void fork_guard_enter(void);
-void fork_guard_leave(void);
+#include <stdbool.h>
+
+/* Guards may nest. Give the result to fork_guard_end. */
+bool fork_guard_begin(void);
+void fork_guard_end(bool guarded);
 
 #endif

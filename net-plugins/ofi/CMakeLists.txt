@@ -4,8 +4,7 @@ if(NOT libfabric_FOUND)
   return()
 endif()
 
-weft_add_library(weft_ofi_common SOURCES hardware.c ${PROJECT_SOURCE_DIR}/support/fork_guard.c
-                 LIBRARIES weft_front Threads::Threads)
+weft_add_library(weft_ofi_common SOURCES hardware.c LIBRARIES weft_front)
 weft_add_plugin(net ofi SOURCES plugin.c LIBRARIES weft_ofi_common)
 weft_add_engine(ofi
   SOURCES endpoint.c engine.c manners.c memory.c port.c progress.c provider.c receive.c tcp.c

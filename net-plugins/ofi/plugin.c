@@ -1,6 +1,5 @@
 /* The descriptor. libfabric is loaded, with the engine, only where there is a use for it. */
 #include "engine.h"
-#include "fork_guard.h"
 #include "hardware.h"
 
 static const weft_setting_t settings[] = {
@@ -17,10 +16,7 @@ static weft_status_t net_probe(const weft_host_t *host, const weft_job_t *job, w
                           job->loopback_only ? "there is no EFA or Slingshot device, and a job on "
                                                "loopback cannot use iWARP or usNIC"
                                              : "there is no EFA, Slingshot, iWARP or usNIC device");
-    fork_guard_enter();
-    weft_status_t status = engine_probe(host, job, probe, "ofi");
-    fork_guard_leave();
-    return status;
+    return engine_probe(host, job, probe, "ofi");
 }
 
 static const weft_plugin_t plugin = {

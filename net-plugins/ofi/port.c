@@ -165,11 +165,11 @@ weft_status_t port_get(net_t *net, uint32_t channel, port_t **port)
     LIST_EACH (*port, &net->ports)
         if ((*port)->channel == channel && (*port)->ep)
             return WEFT_OK;
-    fork_guard_enter();
+    bool guarded = fork_guard_begin();
     manners_begin(&manners);
     weft_status_t status = port_create(net, channel, port);
     manners_end(&manners);
-    fork_guard_leave();
+    fork_guard_end(guarded);
     return status;
 }
 
