@@ -30,7 +30,7 @@ typedef struct pool pool_t;
 /* The provider and device in use, and how to drive them. */
 typedef struct provider {
     struct fi_info *info;
-    bool is_tcp, is_rxm;
+    bool is_tcp, is_efa, is_rxm;
     bool registers; /* FI_MR_LOCAL */
     uint64_t tag_mask;
     size_t message_bytes, piece_bytes;
@@ -139,6 +139,7 @@ struct port {
     struct fid_domain *domain;
     struct fid_av *av;
     struct fid_cq *cq;
+    struct fid_eq *eq; /* NULL unless the provider reports errors there */
     struct fid_ep *ep; /* NULL once it is shut */
     int wait_fd;       /* -1 if the provider has none */
     handle_t handle;   /* what its endpoints have in common */
@@ -161,6 +162,7 @@ struct net {
     int epoll, timer;
     bool timer_set;
     size_t connecting;
+    double next_check;
     TAILQ_HEAD(, port) ports;
 };
 

@@ -50,6 +50,19 @@ static int open_queue(port_t *port)
     return 0;
 }
 
+/* Without one, EFA aborts the process on any error that belongs to no operation. */
+static int open_event_queue(port_t *port)
+{
+    struct fi_eq_attr attributes = {.wait_obj = FI_WAIT_NONE};
+    struct fid_eq *eq = NULL;
+
+    int error =
+        port->net->provider.is_efa ? fi_eq_open(port->net->fabric, &attributes, &eq, NULL) : 0;
+    if (!error)
+        port->eq = eq;
+    return error;
+}
+
 static int open_address_vector(port_t *port)
 {
     struct fi_av_attr attributes = {.type = FI_AV_TABLE, .count = (size_t)port->net->job->ranks};
@@ -75,6 +88,7 @@ static int open_ep(port_t *port)
               sizeof(bool));
 #endif
     if ((error = fi_ep_bind(ep, &port->av->fid, 0)) ||
+        (port->eq && (error = fi_ep_bind(ep, &port->eq->fid, 0))) ||
         (error = fi_ep_bind(ep, &port->cq->fid, FI_TRANSMIT | FI_RECV)))
         return error;
     return fi_enable(ep);
@@ -108,6 +122,7 @@ static weft_status_t port_start(port_t *port)
     } steps[] = {
         {open_domain, "open a domain"},
         {open_queue, "open a completion queue"},
+        {open_event_queue, "open an event queue"},
         {open_address_vector, "open an address vector"},
         {open_ep, "open an endpoint"},
         {describe, "name its endpoint"},
@@ -214,6 +229,8 @@ void port_release_if_unused(port_t *port)
         fi_close(&port->av->fid);
     if (port->cq)
         fi_close(&port->cq->fid);
+    if (port->eq)
+        fi_close(&port->eq->fid);
     if (port->domain && port->domain != net->domain)
         fi_close(&port->domain->fid);
     memory_free(port);

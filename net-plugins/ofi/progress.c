@@ -4,10 +4,12 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/timerfd.h>
 
 #define BATCH 32
+#define CHECK_SECONDS 0.05
 #define RETRY_NANOSECONDS 1000000
 
 void progress_make_due(endpoint_t *endpoint)
@@ -64,6 +66,11 @@ static bool read_error(port_t *port)
         endpoint_fail(work->endpoint, "cannot complete a %s: %s%s",
                       work->kind == WORK_RECEIVE_PAYLOAD ? "receive" : "send", cause,
                       remedy_for(-entry.err));
+    /* Nothing tells whose frame it was. One that is too long is a stranger's, and on TCP the loss
+     * of the connection tells. */
+    else if (work->kind == WORK_RECEIVE_FRAME && !net->provider.is_tcp && entry.err != FI_ETRUNC &&
+             entry.err != FI_ECANCELED)
+        fail_all(port, "receive a frame", -entry.err);
     dispatch(port, work, 0, true);
     return true;
 }
@@ -130,6 +137,31 @@ static bool port_progress(port_t *port)
     return moved;
 }
 
+/* Looks for the failures that end no operation. */
+static void check_health(port_t *port)
+{
+    struct fi_eq_err_entry entry = {0};
+    endpoint_t *endpoint;
+
+    if (port->eq && fi_eq_readerr(port->eq, &entry, 0) > 0)
+        fail_all(port, "go on after an error of its own", -abs(entry.err));
+    if (port->net->provider.is_tcp)
+        LIST_EACH (endpoint, &port->endpoints)
+            tcp_check(endpoint);
+}
+
+static bool is_time_to_check(net_t *net)
+{
+    struct timespec clock;
+
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
+    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    if (now < net->next_check)
+        return false;
+    net->next_check = now + CHECK_SECONDS;
+    return true;
+}
+
 bool progress(void *state)
 {
     net_t *net = state;
@@ -141,6 +173,9 @@ bool progress(void *state)
         moved |= port_progress(port);
     if (held)
         standard_fds_release(held);
+    if (!moved && is_time_to_check(net))
+        LIST_EACH (port, &net->ports)
+            check_health(port);
     return moved;
 }
 
@@ -161,7 +196,6 @@ static int try_wait(const port_t *port)
 weft_status_t progress_arm(void *state, int *fd)
 {
     net_t *net = state;
-    endpoint_t *endpoint;
     port_t *port;
     bool polls = false;
 
@@ -169,9 +203,7 @@ weft_status_t progress_arm(void *state, int *fd)
         int error = try_wait(port);
         if (error == -FI_EAGAIN)
             return WEFT_PENDING;
-        if (net->provider.is_tcp)
-            LIST_EACH (endpoint, &port->endpoints)
-                tcp_check(endpoint);
+        check_health(port);
         polls |= error || lacks_receives(port) || !TAILQ_EMPTY(&port->due);
     }
     if (polls || net->timer_set)

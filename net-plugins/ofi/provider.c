@@ -44,7 +44,8 @@ static struct fi_info *make_hints(const char *name)
         fi_freeinfo(hints);
         return NULL;
     }
-    hints->caps = FI_MSG | FI_TAGGED;
+    /* With its shared memory, which it uses unless told that peers are remote, EFA cannot sleep. */
+    hints->caps = FI_MSG | FI_TAGGED | (has_core(name, "efa") ? FI_REMOTE_COMM : 0);
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
     hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
@@ -131,6 +132,23 @@ static bool choose_address(search_t *search, char text[INET_TEXT_BYTES])
     return false;
 }
 
+/* EFA takes an offer to register buffers as a reason to give up its own cache, so that is made only
+ * if it insists. */
+static int list_devices(const char *name, const char *address, struct fi_info *hints,
+                        struct fi_info **list)
+{
+    uint32_t version = (uint32_t)smaller(API_VERSION, fi_version());
+    if (has_core(name, "efa")) {
+        hints->domain_attr->mr_mode &= ~FI_MR_LOCAL;
+        int error = fi_getinfo(version, NULL, NULL, 0, hints, list);
+        if (error != -FI_ENODATA)
+            return error;
+        hints->domain_attr->mr_mode |= FI_MR_LOCAL;
+    }
+    return fi_getinfo(version, address, NULL, address ? FI_SOURCE | FI_NUMERICHOST : 0, hints,
+                      list);
+}
+
 static struct fi_info *try_provider(search_t *search, const char *name)
 {
     char address[INET_TEXT_BYTES];
@@ -141,10 +159,8 @@ static struct fi_info *try_provider(search_t *search, const char *name)
         return NULL;
     struct fi_info *hints = make_hints(name);
     errno = 0;
-    int error = hints ? fi_getinfo((uint32_t)smaller(API_VERSION, fi_version()),
-                                   is_tcp(name) ? address : NULL, NULL,
-                                   is_tcp(name) ? FI_SOURCE | FI_NUMERICHOST : 0, hints, &list)
-                      : -FI_ENOMEM;
+    int error =
+        hints ? list_devices(name, is_tcp(name) ? address : NULL, hints, &list) : -FI_ENOMEM;
     if (error && errno == EMFILE)
         error = -EMFILE;
     const struct fi_info *best = error ? NULL : pick(search, list);
@@ -175,9 +191,16 @@ static struct fi_info *try_tcp(search_t *search)
 static struct fi_info *try_verbs_then_tcp(search_t *search)
 {
     rdma_device_t devices[RDMA_MAX_DEVICES];
-    struct fi_info *info = rdma_devices_list(devices) ? try_provider(search, "verbs") : NULL;
 
-    return info ? info : try_tcp(search);
+    if (rdma_devices_list(devices)) {
+        struct fi_info *info = try_provider(search, "verbs");
+        if (info)
+            return info;
+        search->host->log(search->job, WEFT_LOG_WARN,
+                          "net plugin ofi uses TCP, though there is the RDMA NIC %s: %s",
+                          devices[0].name, search->why);
+    }
+    return try_tcp(search);
 }
 
 static bool keeps_to_loopback(const char *name)
@@ -190,6 +213,7 @@ static void describe(provider_t *provider, struct fi_info *info)
 {
     *provider = (provider_t){.info = info,
                              .is_tcp = is_tcp(info->fabric_attr->prov_name),
+                             .is_efa = has_core(info->fabric_attr->prov_name, "efa"),
                              .is_rxm = strstr(info->fabric_attr->prov_name, "ofi_rxm"),
                              .registers = info->domain_attr->mr_mode & FI_MR_LOCAL,
                              .tag_mask = tag_mask_of(info)};

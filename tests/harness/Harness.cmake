@@ -13,6 +13,16 @@ function(weft_find_plugins folder out)
 endfunction()
 weft_find_plugins(${PROJECT_SOURCE_DIR} weft_plugin_targets)
 
+# For plugins that are slow to start or run emulated: one or two quick cases of each area.
+set(weft_quick_conformance_cases
+    plugin_carries_the_traffic every_small_size weft_memory_on_either_side tags_pick_messages
+    truncation_gives_both_sizes small_sends_need_no_receive unexpected_in_reverse_order
+    ended_sends_outlive_their_sender destroy_finishes_pending_sends blocked_thread_holds_up_no_other
+    split_keeps_traffic_apart straggler_in_a_message_is_named frozen_rank_is_named
+    abort_with_a_peer_stopped sender_learns_of_mismatch death_before_a_call two_die_before_the_shrink
+    forks_disturb_nothing programs_inherit_no_descriptor signals_stay_the_programs
+    closed_streams_stay_closed sleepers_wake_promptly)
+
 # weft_add_test_program(NAME SOURCES ... [LIBRARIES ...]): builds test-NAME and registers nothing.
 # Its sources see the top of the build tree as TEST_BUILD_DIR.
 function(weft_add_test_program name)

@@ -192,8 +192,8 @@ static void fetch_after_the_sender_has_gone(void)
     while (!send.done || rig.plugin->flush(pair.first.endpoint) == WEFT_PENDING)
         rig_step();
     side_close(&pair.first);
-    for (int fd = -1; !pair.second.broken[0]; rig_step())
-        rig.plugin->arm(rig.nets[1], &fd);
+    while (!pair.second.broken[0])
+        rig_step();
     CHECK_CONTAINS(pair.second.broken, "has lost its connection");
     side_fetch(&pair.second, &fetch, target, sizeof(target));
     while (!fetch.done)

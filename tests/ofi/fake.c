@@ -40,6 +40,7 @@ static struct tables {
     struct fi_ops_fabric fabric;
     struct fi_ops_domain domain;
     struct fi_ops_cq cq;
+    struct fi_ops_eq eq;
     struct fi_ops ep;
     struct fi_ops_msg msg;
     struct fi_ops_tagged tagged;
@@ -284,6 +285,24 @@ static int domain_open(struct fid_fabric *fabric, struct fi_info *info, struct f
     return 0;
 }
 
+static ssize_t eq_readerr(struct fid_eq *eq, struct fi_eq_err_entry *entry, uint64_t flags)
+{
+    if (!fake.ails)
+        return real.eq.readerr(eq, entry, flags);
+    *entry = (struct fi_eq_err_entry){.err = FI_ENOBUFS};
+    return sizeof(*entry);
+}
+
+static int eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attributes, struct fid_eq **eq,
+                   void *context)
+{
+    CHECK_EQUAL(real.fabric.eq_open(fabric, attributes, eq, context), 0);
+    real.eq = strict.eq = *(*eq)->ops;
+    strict.eq.readerr = eq_readerr;
+    (*eq)->ops = &strict.eq;
+    return 0;
+}
+
 EXPORTED int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **fabric, void *context)
 {
     if (!fake.enabled)
@@ -291,6 +310,7 @@ EXPORTED int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **fa
     CHECK_EQUAL(REAL(fi_fabric)(real_info->fabric_attr, fabric, context), 0);
     real.fabric = strict.fabric = *(*fabric)->ops;
     strict.fabric.domain = domain_open;
+    strict.fabric.eq_open = eq_open;
     (*fabric)->ops = &strict.fabric;
     return 0;
 }

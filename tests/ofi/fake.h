@@ -11,6 +11,7 @@
 typedef struct fake {
     bool enabled;
     bool refuses_payloads; /* registering for one direction gives ENOMEM */
+    bool ails;             /* the event queue has an error */
     size_t registrations_made, registrations_open;
 } fake_t;
 

@@ -191,6 +191,16 @@ static void obey_the_rules(void)
     CHECK_EQUAL(fake.registrations_open, 0);
 }
 
+static void hear_of_an_event(weft_comm_t *comm)
+{
+    exchange(comm);
+    test_barrier();
+    fake.ails = true;
+    CHECK_ERROR(weft_recv(comm, NULL, 0, 1 - test_rank(), 0, NULL, NULL), WEFT_ERR_PEER,
+                "an error of its own", "No buffer space");
+    test_barrier();
+}
+
 static void strict_provider_is_detected_and_obeyed(void)
 {
     empty_sysfs();
@@ -200,6 +210,7 @@ static void strict_provider_is_detected_and_obeyed(void)
     CHECK_THAT(finding.chosen, "%s", finding.reason);
     CHECK_EQUAL(finding.score, 60);
     test_job_run(&(test_job_t){3, .main = obey_the_rules, .hosts = "abc"});
+    test_job_run(&(test_job_t){2, hear_of_an_event, .hosts = "ab"});
 }
 
 /* ---- Manners ---- */

@@ -30,5 +30,20 @@ weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c rails.c LIBRARIES
 add_dependencies(test-verbs-jobs fake-ionic)
 target_compile_definitions(test-verbs-jobs PRIVATE FAKE_IONIC="$<TARGET_FILE:fake-ionic>")
 
-weft_add_guest_test(verbs SANITIZED COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-                    $<IF:$<BOOL:${WEFT_SANITIZE}>,engine,usual>)
+set(on_rails ${CMAKE_CURRENT_SOURCE_DIR}/on-rails)
+set(conformance $<TARGET_FILE:test-conformance>)
+if(WEFT_SANITIZE)
+  weft_add_guest_test(verbs-engine SANITIZED COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>)
+endif()
+weft_add_guest_test(verbs COMMAND ${on_rails} $<TARGET_FILE:test-verbs-jobs>)
+weft_add_guest_test(ib COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>
+  then env WEFT_NET=ib ${conformance} --set WEFT_IB_HCA=rxe0 ${weft_quick_conformance_cases})
+
+# ib-cast takes two NICs, so that its scheduler has a choice.
+foreach(net_and_nics "ib;rxe0" "ib-cast;rxe_a")
+  list(POP_FRONT net_and_nics net nics)
+  weft_add_guest_test(${net}-conformance LONG ENVIRONMENT WEFT_NET=${net}
+    COMMAND ${on_rails} ${conformance} --light --set WEFT_IB_HCA=${nics})
+  weft_add_guest_test(${net}-collectives LONG COMMAND ${on_rails} $<TARGET_FILE:test-collectives>
+    --light --set WEFT_NET=${net} --set WEFT_IB_HCA=${nics})
+endforeach()

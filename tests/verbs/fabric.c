@@ -44,7 +44,7 @@ void fabric_require(void)
     char host[64] = "";
     gethostname(host, sizeof host - 1);
     if (strcmp(host, "guest") != 0 || access("/sys/class/infiniband/rxe_a0", F_OK))
-        test_skip("needs scripts/soft-roce and tests/verbs/make-rails");
+        test_skip("needs scripts/soft-roce and tests/verbs/on-rails");
     static const char *const interfaces[] = {"a0", "a1", "b0", "b1"};
     for (size_t i = 0; i < TEST_COUNT(interfaces); i++)
         if (!link_is_up(interfaces[i]))

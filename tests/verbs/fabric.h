@@ -1,4 +1,4 @@
-/* The NICs of the Soft-RoCE guest, as make-rails sets them up, and made-up sysfs trees. */
+/* The NICs of the Soft-RoCE guest, as on-rails sets them up, and made-up sysfs trees. */
 #ifndef WEFT_TESTS_VERBS_FABRIC_H
 #define WEFT_TESTS_VERBS_FABRIC_H
 
