@@ -1,0 +1,136 @@
+/* How UCX is configured: the user's variables, and what the plugin needs on top. */
+#include "ucx.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* With its frame, a payload of this length fits one of UCX's receive buffers on verbs. */
+#define RDMA_EAGER_BYTES 8000
+/* The same for the TCP segments below. */
+#define TCP_EAGER_BYTES MAX_EAGER_BYTES
+#define TCP_SEGMENT "257k"
+
+typedef struct option {
+    const char *name, *value;
+} option_t;
+
+static const option_t required[] = {
+    {"SOCKADDR_TLS_PRIORITY", "tcp"}, /* rdma_cm needs an address on the NIC itself */
+    /* A peer could read a closed endpoint's buffers through these, and some leave files. */
+    {"SHM_DEVICES", ""},
+    {"SELF_DEVICES", ""},
+    {"ACC_DEVICES", ""},
+};
+
+static const option_t defaults[] = {
+    {"TCP_CONN_NB", "y"},
+    {"TCP_CM_REUSEADDR", "y"},
+};
+
+static const option_t defaults_without_rdma[] = {
+    {"CM_USE_ALL_DEVICES", "n"}, /* keeps to the route that is known to work */
+    {"RCACHE_ENABLE", "n"},      /* nothing is registered, and the cache hooks into munmap */
+};
+
+static const option_t segments[] = {
+    {"TCP_TX_SEG_SIZE", TCP_SEGMENT},
+    {"TCP_RX_SEG_SIZE", TCP_SEGMENT},
+};
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static bool is_set_by_user(const option_t *option)
+{
+    char variable[64];
+
+    snprintf(variable, sizeof(variable), "UCX_%s", option->name);
+    return getenv(variable);
+}
+
+/* Old versions know a transport's option only without its prefix, and new ones only with it. */
+static void suggest(ucp_config_t *config, const option_t *options, size_t count)
+{
+    for (const option_t *option = options; option < options + count; option++) {
+        if (is_set_by_user(option))
+            continue;
+        ucp_config_modify(config, option->name, option->value);
+        if (strncmp(option->name, "TCP_", strlen("TCP_")) == 0)
+            ucp_config_modify(config, option->name + strlen("TCP_"), option->value);
+    }
+}
+
+static bool has_own_segments(const devices_t *devices)
+{
+    return !devices->rdma_ports && !is_set_by_user(&segments[0]) && !is_set_by_user(&segments[1]);
+}
+
+size_t config_eager_bytes(const devices_t *devices)
+{
+    return has_own_segments(devices) ? TCP_EAGER_BYTES : RDMA_EAGER_BYTES;
+}
+
+weft_status_t config_check(const weft_host_t *host)
+{
+    const char *transports = getenv("UCX_TLS");
+
+    if (transports && *transports == '^' && list_has(transports + 1, "tcp"))
+        return host->fail(WEFT_ERR_INVALID,
+                          "UCX_TLS=%s leaves out tcp, over which connections are made; list the "
+                          "transports that should carry data instead",
+                          transports);
+    return WEFT_OK;
+}
+
+/* UCX makes a connection only through an interface on which it may also send. */
+static const char *users_transports_and_tcp(char list[LIST_BYTES])
+{
+    const char *given = getenv("UCX_TLS");
+
+    if (!given || !*given)
+        return "all";
+    if (*given == '^' || list_has(given, "all") || list_has(given, "tcp"))
+        return given;
+    snprintf(list, LIST_BYTES, "%s,tcp", given);
+    return list;
+}
+
+static ucs_status_t configure(ucp_config_t *config, const devices_t *devices,
+                              const char *transports)
+{
+    suggest(config, defaults, COUNT(defaults));
+    if (!devices->rdma_ports)
+        suggest(config, defaults_without_rdma, COUNT(defaults_without_rdma));
+    if (has_own_segments(devices))
+        suggest(config, segments, COUNT(segments));
+
+    ucs_status_t status = ucp_config_modify(config, "TLS", transports);
+    if (status == UCS_OK)
+        status = ucp_config_modify(config, "NET_DEVICES", devices->names);
+    for (size_t i = 0; i < COUNT(required) && status == UCS_OK; i++)
+        status = ucp_config_modify(config, required[i].name, required[i].value);
+    return status;
+}
+
+ucs_status_t config_make_context(const devices_t *devices, const char *transports,
+                                 ucp_context_h *context)
+{
+    static char *no_variables[] = {NULL};
+    const ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES,
+                                 .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
+    char list[LIST_BYTES];
+    ucp_config_t *config;
+
+    /* UCX walks the environment, which clearenv leaves NULL. */
+    if (!environ)
+        environ = no_variables;
+    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
+    if (status != UCS_OK)
+        return status;
+    status = configure(config, devices, transports ? transports : users_transports_and_tcp(list));
+    if (status == UCS_OK)
+        status = ucp_init(&params, config, context);
+    ucp_config_release(config);
+    return status;
+}
