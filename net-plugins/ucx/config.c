@@ -25,6 +25,7 @@ static const option_t required[] = {
 };
 
 static const option_t defaults[] = {
+    {"USE_MT_MUTEX", "y"}, /* with its own thread UCX would share a spin lock */
     {"TCP_CONN_NB", "y"},
     {"TCP_CM_REUSEADDR", "y"},
 };
