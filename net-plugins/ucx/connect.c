@@ -1,4 +1,5 @@
 /* Dialling, and the greetings that tie a UCP endpoint to one of ours. */
+#include "fork_guard.h"
 #include "ucx.h"
 
 #include <stdio.h>
@@ -22,7 +23,10 @@ ucs_status_t connection_create(net_t *net, ucp_ep_params_t params, ucp_ep_h *con
     params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
     params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
     params.err_handler = (ucp_err_handler_t){on_failure, net};
-    return ucp_ep_create(net->worker, &params, connection);
+    bool guarded = fork_guard_begin();
+    ucs_status_t status = ucp_ep_create(net->worker, &params, connection);
+    fork_guard_end(guarded);
+    return status;
 }
 
 static void on_closed(void *request, ucs_status_t status, void *net)

@@ -1,5 +1,6 @@
 /* The engine's probe, and its slots, each of which takes the lock that the deputy shares. */
 #include "engine.h"
+#include "fork_guard.h"
 #include "ucx.h"
 
 #include <stdio.h>
@@ -47,7 +48,9 @@ static void slot_close(void *state)
 
     deputy_stop(net);
     net_lock(net);
+    bool guarded = fork_guard_begin();
     worker_stop(net);
+    fork_guard_end(guarded);
     net_unlock(net);
     free(net->slots);
     free(net);
@@ -57,7 +60,9 @@ static weft_status_t slot_endpoint_open(void *net, const weft_net_link_t *link, 
                                         void *handle, size_t *handle_bytes)
 {
     net_lock(net);
+    bool guarded = fork_guard_begin();
     weft_status_t status = endpoint_open(net, link, endpoint, handle, handle_bytes);
+    fork_guard_end(guarded);
     net_unlock(net);
     return status;
 }
@@ -73,7 +78,9 @@ static weft_status_t slot_endpoint_connect(void *endpoint, const void *handle, s
 static void slot_endpoint_close(void *endpoint)
 {
     net_t *net = lock_net_of(endpoint);
+    bool guarded = fork_guard_begin();
     endpoint_close(endpoint);
+    fork_guard_end(guarded);
     net_unlock(net);
 }
 
