@@ -162,7 +162,7 @@ static bool handle_read(const void *bytes, size_t count, bool listens, handle_t 
     if (count != sizeof(*handle))
         return false;
     memcpy(handle, bytes, sizeof(*handle));
-    if (handle->version != PROTOCOL_VERSION ||
+    if (handle->version != PROTOCOL_VERSION || !handle->address_count ||
         !inet_valid(handle->addresses, handle->address_count))
         return false;
     for (size_t i = 0; listens && i < handle->address_count; i++)

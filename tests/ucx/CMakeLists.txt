@@ -1,0 +1,15 @@
+if(NOT TARGET weft-net-ucx)
+  add_test(NAME ucx.needs_libucx COMMAND sh -c "echo 'Skipped: UCX was not found'; exit 77")
+  set_tests_properties(ucx.needs_libucx PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx)
+weft_register_cases(collectives.ucx PROGRAM collectives SETTINGS WEFT_NET=ucx
+                    CASES random_on_uneven_hosts)
+
+weft_add_job_test(ucx SOURCES jobs.c LIBRARIES weft_test_network)
+
+weft_add_job_test(ucx-protocol SOURCES protocol.c rig.c $<TARGET_OBJECTS:engine-ucx>
+                  LIBRARIES PkgConfig::UCX weft_fork_guard weft_front weft_inet)
+target_include_directories(test-ucx-protocol PRIVATE ${PROJECT_SOURCE_DIR}/net-plugins/ucx)
