@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define MOST_LANES 16
+
 static void on_failure(void *state, ucp_ep_h connection, ucs_status_t status)
 {
     net_t *net = state;
@@ -136,22 +138,30 @@ static void try_routes(endpoint_t *endpoint, const handle_t *peer)
         dial(endpoint, peer, &routes[endpoint->routes_tried++]);
 }
 
-/* Adds the transport and the device that UCX has chosen, where it can tell. */
+/* Adds the transports that UCX has chosen, where it can tell. It settles for TCP without a word. */
 static void describe_route(endpoint_t *endpoint)
 {
 #if UCP_API_VERSION >= UCP_VERSION(1, 14)
-    ucp_transport_entry_t entries[4];
+    const net_t *net = endpoint->net;
+    ucp_transport_entry_t lanes[MOST_LANES];
     ucp_ep_attr_t about = {.field_mask = UCP_EP_ATTR_FIELD_TRANSPORTS,
-                           .transports = {entries, 4, sizeof(*entries)}};
+                           .transports = {lanes, MOST_LANES, sizeof(*lanes)}};
+    bool only_tcp = true;
 
     if (ucp_ep_query(endpoint->connection, &about) != UCS_OK)
         return;
     for (unsigned i = 0, named = 0; i < about.transports.num_entries; i++) {
         size_t used = strlen(endpoint->route);
-        if (strcmp(entries[i].device_name, "cm") != 0)
+        only_tcp &= strcmp(lanes[i].transport_name, "tcp") == 0;
+        if (*lanes[i].device_name) /* the connection manager has none */
             snprintf(endpoint->route + used, sizeof(endpoint->route) - used, "%s%s/%s",
-                     named++ ? "+" : " by ", entries[i].transport_name, entries[i].device_name);
+                     named++ ? "+" : " by ", lanes[i].transport_name, lanes[i].device_name);
     }
+    if (only_tcp && net->devices.rdma_ports)
+        net->host->log(net->job, WEFT_LOG_WARN,
+                       "net plugin ucx reaches a rank only by TCP, although it may use %s; check "
+                       "the ports with ucx_info -d, or set UCX_TLS=tcp if that is as intended",
+                       net->devices.names);
 #else
     (void)endpoint;
 #endif
