@@ -5,7 +5,6 @@
  * call. The deputy never calls the core: what it receives is held for `progress`. */
 #include "ucx.h"
 
-#include <stdatomic.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,14 +12,6 @@
 #define TURNS_PER_SHIFT 64
 /* Past this, senders wait for the program, whose own limits on early messages then apply. */
 #define MOST_HELD_BYTES ((size_t)8 << 20)
-
-static atomic_bool exiting;
-
-/* Runs before UCX's own destructors, since the engine depends on UCX. */
-__attribute__((destructor)) static void at_exit(void)
-{
-    atomic_store(&exiting, true);
-}
 
 static void stand_in(net_t *net)
 {
@@ -55,7 +46,7 @@ static void *serve(void *state)
 {
     net_t *net = state;
 
-    while (await_shift(&net->deputy) && !atomic_load(&exiting)) {
+    while (await_shift(&net->deputy)) {
         if (pthread_mutex_trylock(&net->lock) != 0)
             continue;
         log_capture(true);

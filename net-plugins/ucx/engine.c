@@ -34,7 +34,7 @@ static weft_status_t slot_open(const weft_host_t *host, const weft_job_t *job, v
     net_t *net = malloc(sizeof(*net));
     if (!net)
         return host->fail(WEFT_ERR_NO_MEMORY, "out of memory for the ucx plugin");
-    *net = (net_t){.host = host, .job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *net = (net_t){.host = host, .job = job, .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     TAILQ_INIT(&net->endpoints);
     TAILQ_INIT(&net->due);
     TAILQ_INIT(&net->callers);

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/timerfd.h>
@@ -82,6 +81,7 @@ static const struct {
     {"socket", (void *)private_socket},
     {"accept", (void *)private_accept},
     {"epoll_create", (void *)private_epoll_create},
+    {"epoll_wait", (void *)exit_aware_epoll_wait},
     {"eventfd", (void *)private_eventfd},
     {"timerfd_create", (void *)private_timerfd_create},
     {"pipe", (void *)private_pipe},

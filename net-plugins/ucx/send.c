@@ -84,16 +84,18 @@ void send_frame(endpoint_t *endpoint, frame_type_t type, const void *frame, size
         endpoint_fail(endpoint, "out of memory for a frame");
         return;
     }
+    memcpy(copy, frame, bytes);
     const ucp_request_param_t params = {
         .op_attr_mask =
             UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
         .flags = UCP_AM_SEND_FLAG_EAGER | (type == FRAME_GREETING ? UCP_AM_SEND_FLAG_REPLY : 0),
         .cb.send = on_frame_sent,
-        .user_data = memcpy(copy, frame, bytes)};
+        .user_data = copy};
     ucs_status_ptr_t request =
         ucp_am_send_nbx(endpoint->connection, type, copy, bytes, NULL, 0, &params);
     if (!UCS_PTR_IS_PTR(request))
         free(copy);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): on_frame_sent frees it */
     if (UCS_PTR_IS_ERR(request))
         endpoint_fail_with(endpoint, UCS_PTR_STATUS(request));
 }

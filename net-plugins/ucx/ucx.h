@@ -5,6 +5,7 @@
 #include "protocol.h"
 
 #include <pthread.h>
+#include <sys/epoll.h>
 #include <sys/queue.h>
 #include <ucp/api/ucp.h>
 
@@ -89,8 +90,12 @@ struct net {
     const weft_host_t *host;
     const weft_job_t *job;
     devices_t devices;
+    TAILQ_ENTRY(net) list; /* of those with a worker */
+    pid_t process;
 
-    pthread_mutex_t lock; /* between the slots and the deputy, for all that follows */
+    /* Between the slots and the deputy, for all that follows. Recursive, as the thread that calls
+     * exit keeps it. */
+    pthread_mutex_t lock;
     ucp_context_h context;
     ucp_worker_h worker; /* NULL until the first endpoint */
     ucp_datatype_t truncating;
@@ -151,6 +156,11 @@ size_t config_eager_bytes(const devices_t *devices);
 bool imports_redirect(void);
 /* How often UCX has been refused a descriptor in this process. */
 unsigned descriptor_shortages(void);
+
+/* exit.c */
+void exit_watch(net_t *net);
+void exit_unwatch(net_t *net);
+int exit_aware_epoll_wait(int epoll, struct epoll_event *events, int capacity, int milliseconds);
 
 /* log.c */
 void log_divert(void);

@@ -75,6 +75,7 @@ static weft_status_t create_worker(net_t *net)
     if (status != UCS_OK)
         return worker_fail(net, "make a worker", status);
     net->worker = worker;
+    exit_watch(net);
     status = set_handlers(net);
     if (status == UCS_OK)
         status = ucp_worker_get_efd(worker, &net->event_fd);
@@ -116,6 +117,7 @@ weft_status_t worker_start(net_t *net)
 void worker_stop(net_t *net)
 {
     if (net->worker) {
+        exit_unwatch(net);
         listeners_close(net);
         ucp_worker_destroy(net->worker);
     }

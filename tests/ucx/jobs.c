@@ -239,6 +239,26 @@ static void leave_while_the_peer_computes(void)
     test_flag_raise(0);
 }
 
+static ssize_t write_slowly(void *unused, const char *data, size_t bytes)
+{
+    (void)unused, (void)data;
+    test_flag_raise(0);
+    test_sleep(0.1);
+    return (ssize_t)bytes;
+}
+
+/* Streams are flushed after all destructors have run. Only then does the peer hang up. */
+static void linger_in_exit(void)
+{
+    exchange(test_init());
+    test_barrier();
+    if (test_rank() == 0)
+        fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
+    else
+        test_flag_wait(0, 1);
+    exit(0);
+}
+
 static const test_case_t cases[] = {
     TEST_SUPERVISED(only_efa_loads_ucx),
     TEST_SUPERVISED(bad_variables_are_named),
@@ -247,6 +267,8 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(signals_and_streams_stay_the_programs),
     {"a_rank_leaves_while_its_peer_computes",
      .job = {2, .main = leave_while_the_peer_computes, .settings = "WEFT_NET=ucx"}},
+    {"nothing_stirs_after_the_destructors",
+     .job = {2, .main = linger_in_exit, .settings = "WEFT_NET=ucx"}},
 };
 
 TEST_MAIN(cases)
