@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define SCANNED_DESCRIPTORS 128
+#define LINGERERS 5
 #define LARGE ((size_t)2 << 20)
 
 static void exchange(weft_comm_t *comm)
@@ -242,20 +243,17 @@ static void leave_while_the_peer_computes(void)
 static ssize_t write_slowly(void *unused, const char *data, size_t bytes)
 {
     (void)unused, (void)data;
-    test_flag_raise(0);
-    test_sleep(0.1);
+    test_sleep(0.02 * test_rank());
     return (ssize_t)bytes;
 }
 
-/* Streams are flushed after all destructors have run. Only then does the peer hang up. */
+/* Streams are flushed after all destructors have run. Meanwhile the peers hang up one by one. */
 static void linger_in_exit(void)
 {
-    exchange(test_init());
-    test_barrier();
-    if (test_rank() == 0)
-        fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
-    else
-        test_flag_wait(0, 1);
+    int32_t out[LINGERERS] = {0}, in[LINGERERS];
+
+    CHECK_OK(weft_alltoall(test_init(), out, in, 1, WEFT_INT32, NULL));
+    fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
     exit(0);
 }
 
@@ -268,7 +266,7 @@ static const test_case_t cases[] = {
     {"a_rank_leaves_while_its_peer_computes",
      .job = {2, .main = leave_while_the_peer_computes, .settings = "WEFT_NET=ucx"}},
     {"nothing_stirs_after_the_destructors",
-     .job = {2, .main = linger_in_exit, .settings = "WEFT_NET=ucx"}},
+     .job = {LINGERERS, .main = linger_in_exit, .settings = "WEFT_NET=ucx"}},
 };
 
 TEST_MAIN(cases)
