@@ -10,7 +10,7 @@
 #define RDMA_EAGER_BYTES 8000
 /* The same for the TCP segments below. */
 #define TCP_EAGER_BYTES MAX_EAGER_BYTES
-#define TCP_SEGMENT "257k"
+#define TCP_SEGMENT "65k"
 
 typedef struct option {
     const char *name, *value;

@@ -18,7 +18,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers travel as the
 
 #define PROTOCOL_VERSION 1
 #define TOKEN_BYTES 16
-#define MAX_EAGER_BYTES ((size_t)256 << 10)
+#define MAX_EAGER_BYTES ((size_t)64 << 10)
 
 typedef struct handle {
     uint16_t version;
