@@ -49,7 +49,7 @@ static void *serve(void *state)
     while (await_shift(&net->deputy)) {
         if (pthread_mutex_trylock(&net->lock) != 0)
             continue;
-        log_capture(true);
+        log_capture(&net->complaint);
         if (!net->attended)
             stand_in(net);
         net->attended = false;

@@ -147,7 +147,7 @@ void endpoint_fail_with(endpoint_t *endpoint, ucs_status_t status)
 {
     endpoint_fail(endpoint, "the connection %s %s: %s; check that the peer is running, and %s",
                   endpoint->route, endpoint->connected ? "broke" : "was not made",
-                  log_explain(status),
+                  log_explain(&endpoint->net->complaint, status),
                   endpoint->connected ? "the link to it"
                                       : "choose interfaces that reach it with WEFT_SOCKET_IFNAME");
 }

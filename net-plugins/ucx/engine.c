@@ -12,12 +12,12 @@
 void net_lock(net_t *net)
 {
     pthread_mutex_lock(&net->lock);
-    log_capture(true);
+    log_capture(&net->complaint);
 }
 
 void net_unlock(net_t *net)
 {
-    log_capture(false);
+    log_capture(NULL);
     pthread_mutex_unlock(&net->lock);
 }
 
@@ -137,12 +137,13 @@ static const weft_net_vtable_t polling = {SLOTS_BUT_ARM};
 static weft_status_t require_efa_transport(const weft_host_t *host, const devices_t *devices)
 {
     ucp_context_h context;
+    complaint_t unused;
 
-    log_capture(true);
+    log_capture(&unused);
     ucs_status_t status = config_make_context(devices, "srd", &context);
     if (status == UCS_OK)
         ucp_cleanup(context);
-    log_capture(false);
+    log_capture(NULL);
     if (status != UCS_OK)
         return host->fail(WEFT_ERR_UNSUPPORTED,
                           "UCX %s finds no EFA device for its srd transport; use ofi, or a UCX "

@@ -7,26 +7,21 @@
 #include <stdlib.h>
 #include <ucs/debug/log_def.h>
 
-#define COMPLAINT_BYTES 256
-
-static _Thread_local struct {
-    bool capturing;
-    char complaint[COMPLAINT_BYTES];
-    char explanation[COMPLAINT_BYTES + 128];
-} this_thread;
-
-/* Both are fixed before the handler is installed. */
-static bool user_wants_log, program_uses_ucx;
+/* All are fixed before the handler is installed. */
+static bool user_wants_log, program_uses_ucx, has_key;
+static pthread_key_t capture_key; /* of a thread that is in the plugin: its complaint_t */
 
 static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *function,
                                 ucs_log_level_t level, const ucs_log_component_config_t *component,
                                 const char *format, va_list arguments)
 {
+    complaint_t *complaint = pthread_getspecific(capture_key);
+
     (void)file, (void)line, (void)function, (void)component;
-    if (this_thread.capturing && level <= UCS_LOG_LEVEL_ERROR && !this_thread.complaint[0])
-        vsnprintf(this_thread.complaint, sizeof(this_thread.complaint), format, arguments);
-    bool prints = user_wants_log || level == UCS_LOG_LEVEL_FATAL ||
-                  (program_uses_ucx && !this_thread.capturing);
+    if (complaint && level <= UCS_LOG_LEVEL_ERROR && !complaint->logged[0])
+        vsnprintf(complaint->logged, sizeof(complaint->logged), format, arguments);
+    bool prints =
+        user_wants_log || level == UCS_LOG_LEVEL_FATAL || (program_uses_ucx && !complaint);
     return prints ? UCS_LOG_FUNC_RC_CONTINUE : UCS_LOG_FUNC_RC_STOP;
 }
 
@@ -52,7 +47,9 @@ static void install_handler(void)
 {
     user_wants_log = getenv("UCX_LOG_LEVEL") || getenv("UCX_LOG_FILE") || getenv("UCX_PROTO_INFO");
     program_uses_ucx = was_loaded_before_the_engine((void *)ucp_worker_create);
-    ucs_log_push_handler(on_log);
+    has_key = pthread_key_create(&capture_key, NULL) == 0;
+    if (has_key)
+        ucs_log_push_handler(on_log);
 }
 
 void log_divert(void)
@@ -62,17 +59,19 @@ void log_divert(void)
     pthread_once(&once, install_handler);
 }
 
-void log_capture(bool capturing)
+void log_capture(complaint_t *complaint)
 {
-    this_thread.capturing = capturing;
-    this_thread.complaint[0] = '\0';
+    if (complaint)
+        complaint->logged[0] = '\0';
+    if (has_key)
+        pthread_setspecific(capture_key, complaint);
 }
 
-const char *log_explain(ucs_status_t status)
+const char *log_explain(complaint_t *complaint, ucs_status_t status)
 {
-    if (!this_thread.complaint[0])
+    if (!complaint->logged[0])
         return ucs_status_string(status);
-    snprintf(this_thread.explanation, sizeof(this_thread.explanation), "%s (%s)",
-             ucs_status_string(status), this_thread.complaint);
-    return this_thread.explanation;
+    snprintf(complaint->explanation, sizeof(complaint->explanation), "%s (%s)",
+             ucs_status_string(status), complaint->logged);
+    return complaint->explanation;
 }

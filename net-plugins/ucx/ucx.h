@@ -79,6 +79,11 @@ typedef struct caller {
     bool failed;
 } caller_t;
 
+typedef struct complaint {
+    char logged[CAUSE_BYTES / 2]; /* UCX's first error */
+    char explanation[CAUSE_BYTES];
+} complaint_t;
+
 typedef struct deputy {
     pthread_t thread;
     pthread_mutex_t lock;
@@ -96,6 +101,7 @@ struct net {
     /* Between the slots and the deputy, for all that follows. Recursive, as the thread that calls
      * exit keeps it. */
     pthread_mutex_t lock;
+    complaint_t complaint;
     ucp_context_h context;
     ucp_worker_h worker; /* NULL until the first endpoint */
     ucp_datatype_t truncating;
@@ -164,10 +170,10 @@ int exit_aware_epoll_wait(int epoll, struct epoll_event *events, int capacity, i
 
 /* log.c */
 void log_divert(void);
-/* Says whether this thread is in the plugin. */
-void log_capture(bool capturing);
-/* `status` in words, with the first error that UCX logged on this thread during the capture. */
-const char *log_explain(ucs_status_t status);
+/* Clears `complaint` and has it take this thread's errors; NULL as the thread leaves the plugin. */
+void log_capture(complaint_t *complaint);
+/* `status` in words, with what has been captured. */
+const char *log_explain(complaint_t *complaint, ucs_status_t status);
 
 /* worker.c */
 weft_status_t worker_start(net_t *net);
@@ -176,7 +182,7 @@ void worker_stop(net_t *net);
 weft_status_t worker_require_descriptors(const net_t *net, size_t count);
 weft_status_t worker_fail_for_descriptors(const net_t *net);
 /* Fails because UCX cannot do `what`. */
-weft_status_t worker_fail(const net_t *net, const char *what, ucs_status_t status);
+weft_status_t worker_fail(net_t *net, const char *what, ucs_status_t status);
 
 /* deputy.c */
 weft_status_t deputy_start(net_t *net);

@@ -31,15 +31,15 @@ weft_status_t worker_require_descriptors(const net_t *net, size_t count)
     return enough ? WEFT_OK : worker_fail_for_descriptors(net);
 }
 
-weft_status_t worker_fail(const net_t *net, const char *what, ucs_status_t status)
+weft_status_t worker_fail(net_t *net, const char *what, ucs_status_t status)
 {
-    return net->host->fail(status == UCS_ERR_NO_MEMORY ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
-                           "UCX %s cannot %s on %s: %s; check %s, and set UCX_LOG_LEVEL=diag for "
-                           "more",
-                           ucp_get_version_string(), what, net->devices.names, log_explain(status),
-                           net->devices.rdma_ports
-                               ? "the UCX_ variables and the limit on locked memory (ulimit -l)"
-                               : "the UCX_ variables");
+    return net->host->fail(
+        status == UCS_ERR_NO_MEMORY ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
+        "UCX %s cannot %s on %s: %s; check %s, and set UCX_LOG_LEVEL=diag for "
+        "more",
+        ucp_get_version_string(), what, net->devices.names, log_explain(&net->complaint, status),
+        net->devices.rdma_ports ? "the UCX_ variables and the limit on locked memory (ulimit -l)"
+                                : "the UCX_ variables");
 }
 
 static ucs_status_t set_handlers(net_t *net)
