@@ -34,7 +34,7 @@ static const option_t defaults_without_rdma[] = {
     {"CM_USE_ALL_DEVICES", "n"}, /* keeps to the route that is known to work */
     {"TCP_PREFER_DEFAULT", "n"}, /* so the routing table need not be read */
     {"ZCOPY_THRESH", "8k"}, /* else new versions allocate a memory handle for each small send */
-    {"RCACHE_ENABLE", "n"}, /* nothing is registered, and the cache hooks into munmap */
+    {"RCACHE_ENABLE", "n"}, /* nothing is registered */
 };
 
 static const option_t segments[] = {
