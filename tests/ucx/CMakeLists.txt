@@ -4,12 +4,22 @@ if(NOT TARGET weft-net-ucx)
   return()
 endif()
 
-weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx)
-weft_register_cases(collectives.ucx PROGRAM collectives SETTINGS WEFT_NET=ucx
+# UCX hooks madvise, which an ending thread calls when ThreadSanitizer has let go of it.
+if(WEFT_SANITIZE MATCHES thread)
+  set(no_hooks UCX_MEM_EVENTS=no)
+endif()
+
+weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx ${no_hooks})
+weft_register_cases(collectives.ucx PROGRAM collectives SETTINGS WEFT_NET=ucx ${no_hooks}
                     CASES random_on_uneven_hosts)
 
-weft_add_job_test(ucx SOURCES jobs.c LIBRARIES weft_test_network)
+weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
+weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})
 
+# This program loads UCX before it could be given a setting.
+if(no_hooks)
+  return()
+endif()
 weft_add_job_test(ucx-protocol SOURCES protocol.c rig.c $<TARGET_OBJECTS:engine-ucx>
                   LIBRARIES PkgConfig::UCX weft_fork_guard weft_front weft_inet)
 target_include_directories(test-ucx-protocol PRIVATE ${PROJECT_SOURCE_DIR}/net-plugins/ucx)
