@@ -4,10 +4,8 @@ if(NOT UCX_FOUND)
   return()
 endif()
 
-weft_add_library(weft_fork_guard SOURCES ${PROJECT_SOURCE_DIR}/support/fork_guard.c
-                 LIBRARIES weft_inline Threads::Threads)
-weft_add_plugin(net ucx SOURCES plugin.c LIBRARIES weft_fork_guard weft_front)
+weft_add_plugin(net ucx SOURCES plugin.c LIBRARIES weft_front)
 weft_add_engine(ucx
   SOURCES config.c connect.c deputy.c devices.c endpoint.c engine.c exit.c flush.c imports.c
           listener.c log.c progress.c receive.c send.c worker.c
-  LIBRARIES PkgConfig::UCX weft_fork_guard weft_front weft_inet)
+  LIBRARIES PkgConfig::UCX weft_front weft_inet)

@@ -1,6 +1,5 @@
 /* The descriptor, and the part of the probe that needs no UCX. */
 #include "engine.h"
-#include "fork_guard.h"
 #include "rdma_devices.h"
 
 /* Of the fabrics without reliable connections UCX drives EFA and Cray's uGNI, but its uGNI
@@ -16,24 +15,15 @@ static bool has_efa(void)
     return false;
 }
 
-static weft_status_t ask_the_engine(const weft_host_t *host, const weft_job_t *job,
-                                    weft_probe_t *probe)
-{
-    bool guarded = fork_guard_begin();
-    weft_status_t status = engine_probe(host, job, probe, "ucx");
-    fork_guard_end(guarded);
-    return status;
-}
-
 static weft_status_t net_probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *probe)
 {
     if (probe->named)
-        return ask_the_engine(host, job, probe);
+        return engine_probe(host, job, probe, "ucx");
     if (!has_efa())
         return host->fail(WEFT_ERR_UNSUPPORTED,
                           "there is no EFA device; WEFT_NET=ucx uses UCX on any other network");
     /* EFA is first of all ofi's, which does the warning if a device is unusable. */
-    return ask_the_engine(host, job, probe) == WEFT_OK ? WEFT_OK : WEFT_ERR_UNSUPPORTED;
+    return engine_probe(host, job, probe, "ucx") == WEFT_OK ? WEFT_OK : WEFT_ERR_UNSUPPORTED;
 }
 
 static const weft_plugin_t plugin = {
