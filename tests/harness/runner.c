@@ -40,11 +40,27 @@ static char net_under_test[PATH_MAX];
 
 /* Read by the sanitizers' runtimes. Tests ask for impossible sizes, and exit with threads alive. */
 WEFT_API const char *__asan_default_options(void);
+WEFT_API const char *__lsan_default_options(void);
+WEFT_API const char *__lsan_default_suppressions(void);
 WEFT_API const char *__tsan_default_options(void);
 
+/* The leak check crashes on a wrong guess at where a library that was loaded late, such as UCX,
+ * keeps its thread-local variables. */
 const char *__asan_default_options(void)
 {
-    return "allocator_may_return_null=1";
+    return "allocator_may_return_null=1:intercept_tls_get_addr=0";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+
+/* UCX keeps an open job's pointers in mapped memory, where the leak check does not look, and the
+ * TCP provider of libfabric 1.17 leaks some hundred bytes for each connection. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libucs.so\nleak:libfabric.so\n";
 }
 
 const char *__tsan_default_options(void)
