@@ -30,6 +30,15 @@ const char *rdma_device_read(const char *device, const char *file, char *text, s
     return text;
 }
 
+rdma_port_t rdma_port_state(const char *device, int port)
+{
+    char file[32], text[32];
+    snprintf(file, sizeof(file), "ports/%d/state", port);
+    if (!*rdma_device_read(device, file, text, sizeof(text)))
+        return RDMA_PORT_ABSENT;
+    return strstr(text, "ACTIVE") ? RDMA_PORT_ACTIVE : RDMA_PORT_INACTIVE;
+}
+
 static long read_number(const char *device, const char *file)
 {
     char text[32];

@@ -25,6 +25,15 @@ typedef struct rdma_device {
 /* Fills `devices` by name, with mlx5_2 before mlx5_10, and returns how many it found. */
 size_t rdma_devices_list(rdma_device_t devices[RDMA_MAX_DEVICES]);
 
+typedef enum rdma_port {
+    RDMA_PORT_ABSENT,
+    RDMA_PORT_INACTIVE,
+    RDMA_PORT_ACTIVE
+} rdma_port_t;
+
+/* Ports count from 1. */
+rdma_port_t rdma_port_state(const char *device, int port);
+
 /* The first line of a device's file, such as "device/vendor", or "" if there is none. */
 const char *rdma_device_read(const char *device, const char *file, char *text, size_t capacity);
 

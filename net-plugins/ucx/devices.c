@@ -83,32 +83,33 @@ static weft_status_t choose_interfaces(const weft_host_t *host, const weft_job_t
     return WEFT_OK;
 }
 
-static bool has_port(const rdma_device_t *device, int port)
-{
-    char file[32], state[32];
-
-    snprintf(file, sizeof(file), "ports/%d/state", port);
-    return *rdma_device_read(device->name, file, state, sizeof(state));
-}
-
-static weft_status_t choose_ports(const weft_host_t *host, const wishes_t *wishes,
-                                  devices_t *devices)
+static weft_status_t choose_ports(const weft_host_t *host, const weft_job_t *job,
+                                  const wishes_t *wishes, devices_t *devices)
 {
     rdma_device_t found[RDMA_MAX_DEVICES];
     size_t count = rdma_devices_list(found);
-    bool all_but = !wishes->given || wishes->excludes;
+    bool all_but = !wishes->given || wishes->excludes, matched = false;
     char name[RDMA_NAME_BYTES + 16];
 
     for (size_t i = 0; i < count; i++) {
-        for (int port = 1; has_port(&found[i], port); port++) {
+        rdma_port_t state;
+        for (int port = 1; (state = rdma_port_state(found[i].name, port)); port++) {
             snprintf(name, sizeof(name), "%.*s:%d", RDMA_NAME_BYTES, found[i].name, port);
-            if (list_has(wishes->ports, name) != all_but && list_add(devices->names, name)) {
+            if (list_has(wishes->ports, name) == all_but)
+                continue;
+            matched = true;
+            if (state != RDMA_PORT_ACTIVE) {
+                host->log(job, WEFT_LOG_WARN,
+                          "net plugin ucx leaves out %s, which is not active; check its cable, or "
+                          "name the ports to use in " VARIABLE,
+                          name);
+            } else if (list_add(devices->names, name)) {
                 devices->rdma_ports++;
                 devices->has_efa |= found[i].fabric == RDMA_FABRIC_EFA;
             }
         }
     }
-    if (!all_but && *wishes->ports && !devices->rdma_ports)
+    if (!all_but && *wishes->ports && !matched)
         return host->fail(WEFT_ERR_INVALID,
                           VARIABLE "=%s names no RDMA port of this host; write them as mlx5_0:1, "
                                    "with a name from " RDMA_CLASS_FOLDER,
@@ -127,5 +128,5 @@ weft_status_t devices_choose(const weft_host_t *host, const weft_job_t *job, con
     weft_status_t status = choose_interfaces(host, job, preferred, &wishes, devices);
     if (status != WEFT_OK || (transports && strcmp(transports, "tcp") == 0))
         return status;
-    return choose_ports(host, &wishes, devices);
+    return choose_ports(host, job, &wishes, devices);
 }

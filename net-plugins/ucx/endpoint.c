@@ -96,6 +96,18 @@ static double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* On RDMA, a send by rendezvous ends only once every endpoint that shares its registration has
+ * closed. The end of its connection is enough to keep the peer from the buffer. */
+static bool is_using_buffers(const endpoint_t *endpoint)
+{
+    const transfer_t *transfer;
+
+    LIST_EACH (transfer, &endpoint->running)
+        if (!transfer->by_rendezvous || !endpoint->net->devices.rdma_ports)
+            return true;
+    return false;
+}
+
 /* UCP lets go of a connection and its buffers in turns of the worker, which need no peer. The bound
  * is for a device that has stopped answering. */
 static void await_cancellation(endpoint_t *endpoint)
@@ -107,7 +119,7 @@ static void await_cancellation(endpoint_t *endpoint)
     do {
         if (!progress_worker(net))
             sched_yield();
-    } while ((net->closing || !TAILQ_EMPTY(&endpoint->running)) && seconds_now() < deadline);
+    } while ((net->closing || is_using_buffers(endpoint)) && seconds_now() < deadline);
     LIST_EACH (transfer, &endpoint->running)
         ucp_request_free(transfer->request);
 }

@@ -175,7 +175,7 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
     probe->reach = WEFT_REACH_LOCAL | WEFT_REACH_REMOTE;
     if (devices.rdma_ports) {
         probe->latency = devices.has_efa ? 15e-6 : 2e-6;
-        probe->bandwidth = 12.5e9;
+        probe->bandwidth = devices.has_efa ? 5e9 : 12.5e9; /* there payloads are copied */
     } else {
         bool loopback = inet_is_loopback(&devices.ip.addresses[0]);
         probe->latency = loopback ? 8e-6 : 30e-6;

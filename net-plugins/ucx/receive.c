@@ -144,7 +144,7 @@ weft_status_t receive_fetch(endpoint_t *endpoint, uint64_t ticket, weft_net_op_t
     /* The send cannot have completed, since a rendezvous ends only after its fetch has begun. */
     if (endpoint->cause[0])
         return WEFT_PENDING;
-    transfer->endpoint = endpoint;
+    transfer_prepare(transfer, endpoint);
     transfer->announced = arrival->length;
     ucs_status_ptr_t request = start_fetch(endpoint->net, arrival, op);
     arrival_free(endpoint->net, &endpoint->tickets, arrival);

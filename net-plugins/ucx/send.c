@@ -4,8 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+void transfer_prepare(transfer_t *transfer, endpoint_t *endpoint)
+{
+    transfer->endpoint = endpoint;
+    transfer->request = NULL;
+    transfer->ended = transfer->by_rendezvous = false;
+}
+
 weft_status_t transfer_started(transfer_t *transfer, ucs_status_ptr_t request, uint64_t *done)
 {
+    /* A fetch that fails at once makes its callback first, and still returns its request. */
+    if (transfer->ended) {
+        if (UCS_PTR_IS_PTR(request))
+            ucp_request_free(request);
+        return WEFT_PENDING;
+    }
     if (!request) {
         ++*done;
         return WEFT_OK;
@@ -24,8 +37,11 @@ void transfer_ended(transfer_t *transfer, ucs_status_t status, uint64_t *done)
 {
     endpoint_t *endpoint = transfer->endpoint;
 
-    ucp_request_free(transfer->request);
-    TAILQ_REMOVE(&endpoint->running, transfer, list);
+    transfer->ended = true;
+    if (transfer->request) {
+        ucp_request_free(transfer->request);
+        TAILQ_REMOVE(&endpoint->running, transfer, list);
+    }
     if (status != UCS_OK) {
         endpoint_fail_with(endpoint, status);
         return;
@@ -57,7 +73,8 @@ weft_status_t send_message(endpoint_t *endpoint, weft_net_op_t *op)
 
     if (endpoint->cause[0])
         return WEFT_PENDING;
-    transfer->endpoint = endpoint;
+    transfer_prepare(transfer, endpoint);
+    transfer->by_rendezvous = params.flags & UCP_AM_SEND_FLAG_RNDV;
     transfer->frame.key = endpoint->peer_key;
     transfer->frame.sequence = endpoint->next_sent++;
     memcpy(transfer->frame.header, op->header, sizeof(op->header));

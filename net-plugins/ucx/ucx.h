@@ -30,7 +30,9 @@ typedef struct devices {
 typedef struct transfer {
     TAILQ_ENTRY(transfer) list; /* in `running` or `finished` */
     endpoint_t *endpoint;
-    void *request;
+    void *request; /* NULL until the call that starts it has returned */
+    bool ended;
+    bool by_rendezvous; /* of a send */
     uint64_t announced; /* of a fetch: the length of the payload */
     message_t frame;    /* of a send */
 } transfer_t;
@@ -225,6 +227,7 @@ ucs_sock_addr_t socket_address(size_t family, const inet_address_t *address, uin
 weft_status_t send_message(endpoint_t *endpoint, weft_net_op_t *op);
 /* Sends a copy of a frame that has no payload. */
 void send_frame(endpoint_t *endpoint, frame_type_t type, const void *frame, size_t bytes);
+void transfer_prepare(transfer_t *transfer, endpoint_t *endpoint);
 /* Takes what UCP gave for a send or a fetch, and returns as those slots do. */
 weft_status_t transfer_started(transfer_t *transfer, ucs_status_ptr_t request, uint64_t *done);
 void transfer_ended(transfer_t *transfer, ucs_status_t status, uint64_t *done);

@@ -109,20 +109,13 @@ static bool open_port(survey_t *survey, nic_t *nic)
     return false;
 }
 
-static bool has_port(const rdma_device_t *device, int port)
-{
-    char file[32], text[32];
-    snprintf(file, sizeof(file), "ports/%d/state", port);
-    return port <= UINT8_MAX && *rdma_device_read(device->name, file, text, sizeof(text));
-}
-
 /* ib and ib-cast warn in the same words, so that a host with both prints them once. */
 static void add_ports(survey_t *survey, const rdma_device_t *device)
 {
     net_t *net = survey->net;
     uint32_t before = net->nic_count;
     bool tried = false;
-    for (int port = 1; has_port(device, port); port++) {
+    for (int port = 1; port <= UINT8_MAX && rdma_port_state(device->name, port); port++) {
         filter_match_t match = filter_match(survey->filter, device->name, port);
         if (!match.passes)
             continue;

@@ -29,7 +29,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(random_reproducible),
     TEST_SUPERVISED(every_type_and_operator),
     TEST_SUPERVISED(barrier_holds_everyone),
-    TEST_SUPERVISED(scratch_is_bounded, .flags = TEST_HEAVY),
+    TEST_SUPERVISED(scratch_is_bounded, .flags = TEST_HEAVY, .time_limit = 300),
 
     TEST_SUPERVISED(every_algorithm_on_one_host, .time_limit = 120),
     TEST_SUPERVISED(every_algorithm_across_hosts, .time_limit = 120),

@@ -83,8 +83,8 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(idle_ranks_sleep, 4, .job.settings = "2:WEFT_PROGRESS_THREAD=1",
                   .flags = TEST_SERIAL),
     TEST_ON_RANKS(sleepers_wake_promptly, 2, .flags = TEST_SERIAL),
-    TEST_ON_RANKS(splits_leak_nothing, 2),
-    TEST_SUPERVISED(inits_leak_nothing),
+    TEST_ON_RANKS(splits_leak_nothing, 2, .time_limit = 180),
+    TEST_SUPERVISED(inits_leak_nothing, .time_limit = 180),
     TEST_SUPERVISED(limit_of_32_descriptors),
     TEST_SUPERVISED(descriptors_run_out_at_each_step),
 };

@@ -13,6 +13,10 @@ function(weft_find_plugins folder out)
 endfunction()
 weft_find_plugins(${PROJECT_SOURCE_DIR} weft_plugin_targets)
 
+# The usual run takes the largest counts once each, and sweeps the descriptor limit once.
+set(weft_long_conformance_cases_shm messages_around_2_31_and_2_32 descriptors_run_out_at_each_step)
+set(weft_long_conformance_cases_socket collectives_around_2_31_and_2_32)
+
 # For plugins that are slow to start or run emulated: one or two quick cases of each area.
 set(weft_quick_conformance_cases
     plugin_carries_the_traffic every_small_size weft_memory_on_either_side tags_pick_messages
@@ -36,10 +40,10 @@ function(weft_add_test_program name)
 endfunction()
 
 # weft_register_cases(PREFIX PROGRAM NAME [SETTINGS NAME=VALUE ...] [CASES PATTERN ...]
-# [LONG CASE ...]): makes the cases of test-NAME the tests PREFIX.CASE, labelled NAME. Those that
-# are LONG run only under `ctest -C long`.
+# [USUAL CASE ...] [LONG CASE ...]): makes the cases of test-NAME the tests PREFIX.CASE, labelled
+# NAME. Those that are LONG, or not among USUAL if that is given, run only under `ctest -C long`.
 function(weft_register_cases prefix)
-  cmake_parse_arguments(arg "" "PROGRAM" "SETTINGS;CASES;LONG" ${ARGN})
+  cmake_parse_arguments(arg "" "PROGRAM" "SETTINGS;CASES;USUAL;LONG" ${ARGN})
   list(TRANSFORM arg_SETTINGS PREPEND --set=)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cases.cmake)
   file(GENERATE OUTPUT ${script} CONTENT
@@ -48,6 +52,7 @@ set(label ${arg_PROGRAM})
 set(program [[$<TARGET_FILE:test-${arg_PROGRAM}>]])
 set(options [[${arg_SETTINGS}]])
 set(patterns [[${arg_CASES}]])
+set(usual [[${arg_USUAL}]])
 set(long [[${arg_LONG}]])
 include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ListCases.cmake]])
 ")
@@ -66,7 +71,8 @@ endfunction()
 function(weft_add_conformance_test name)
   weft_add_test_program(${name} ${ARGN})
   foreach(net shm socket)
-    weft_register_cases(${name}.${net} PROGRAM ${name} SETTINGS WEFT_NET=${net})
+    weft_register_cases(${name}.${net} PROGRAM ${name} SETTINGS WEFT_NET=${net}
+                        LONG ${weft_long_conformance_cases_${net}})
   endforeach()
 endfunction()
 

@@ -4,9 +4,10 @@ if(NOT TARGET engine-ofi)
   return()
 endif()
 
-weft_register_cases(conformance.ofi PROGRAM conformance SETTINGS WEFT_NET=ofi)
+weft_register_cases(conformance.ofi PROGRAM conformance SETTINGS WEFT_NET=ofi
+                    USUAL ${weft_quick_conformance_cases})
 weft_register_cases(collectives.ofi PROGRAM collectives SETTINGS WEFT_NET=ofi
-                    CASES random_on_uneven_hosts random_with_progress_thread)
+                    USUAL random_on_uneven_hosts)
 
 # It must not link libfabric, to see whether the plugin loads it. Its fake takes the engine's calls.
 weft_add_job_test(ofi SOURCES fake.c jobs.c LIBRARIES test_trials ${CMAKE_DL_LIBS})
@@ -15,12 +16,6 @@ set_target_properties(test-ofi PROPERTIES ENABLE_EXPORTS ON)
 
 weft_add_job_test(ofi-engine SOURCES engine_test.c rig.c $<TARGET_OBJECTS:engine-ofi>
                   LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric ${CMAKE_DL_LIBS})
-
-if(WEFT_SANITIZE MATCHES address)
-  foreach(program collectives conformance ofi ofi-engine)
-    target_sources(test-${program} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/known_leaks.c)
-  endforeach()
-endif()
 
 # Soft-RoCE has no completion queue large enough for ofi_rxm's default of 1,024 peers.
 weft_add_guest_test(ofi ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32

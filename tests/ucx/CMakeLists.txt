@@ -9,9 +9,10 @@ if(WEFT_SANITIZE MATCHES thread)
   set(no_hooks UCX_MEM_EVENTS=no)
 endif()
 
-weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx ${no_hooks})
+weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx ${no_hooks}
+                    USUAL ${weft_quick_conformance_cases})
 weft_register_cases(collectives.ucx PROGRAM collectives SETTINGS WEFT_NET=ucx ${no_hooks}
-                    CASES random_on_uneven_hosts)
+                    USUAL random_on_uneven_hosts)
 
 weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
 weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})

@@ -187,6 +187,29 @@ static void dropped_ticket_does_not_end_the_send(void)
     rig_stop();
 }
 
+/* The second fetch meets the reset that the first has drawn, before any turn of the worker. */
+static void fetch_may_fail_at_once(void)
+{
+    uint8_t *buffer = map_buffer();
+    rig_op_t sends[3], fetches[3];
+    rig_pair_t pair;
+
+    rig_start();
+    rig_open(pair);
+    rig_connect(pair);
+    for (size_t i = 0; i < TEST_COUNT(sends); i++)
+        rig_send(&pair[0], &sends[i], i, buffer, MAX_EAGER_BYTES + 1);
+    RIG_UNTIL(pair[1].messages == TEST_COUNT(sends));
+    rig_close_end(&pair[0]);
+    for (size_t i = 0; i < TEST_COUNT(fetches); i++)
+        rig_fetch(&pair[1], &fetches[i], pair[1].tickets[i], buffer, MAX_EAGER_BYTES + 1);
+    RIG_UNTIL(pair[1].broken[0]);
+    for (size_t i = 0; i < TEST_COUNT(fetches); i++)
+        CHECK(!fetches[i].done);
+    rig_close(pair);
+    rig_stop();
+}
+
 static const test_case_t cases[] = {
     TEST_SUPERVISED(malformed_handles_are_refused),
     TEST_SUPERVISED(wrong_token_is_turned_away),
@@ -194,6 +217,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(messages_are_put_in_order_and_strays_dropped),
     TEST_SUPERVISED(closing_stops_a_transfer_and_no_other),
     TEST_SUPERVISED(dropped_ticket_does_not_end_the_send),
+    TEST_SUPERVISED(fetch_may_fail_at_once),
 };
 
 TEST_MAIN(cases)
