@@ -107,8 +107,6 @@ static ucs_status_t configure(ucp_config_t *config, const devices_t *devices,
         suggest(config, defaults_without_rdma, COUNT(defaults_without_rdma));
     if (has_own_segments(devices))
         suggest(config, segments, COUNT(segments));
-    else if (!is_set_by_user(&segments[0])) /* a peer without RDMA sends such segments */
-        suggest(config, &segments[1], 1);
 
     ucs_status_t status = ucp_config_modify(config, "TLS", transports);
     if (status == UCS_OK)

@@ -191,6 +191,11 @@ weft_status_t endpoint_connect(endpoint_t *endpoint, const void *handle, size_t 
     if (!handle_read(handle, handle_bytes, leads, &peer))
         return net->host->fail(WEFT_ERR_MISMATCH, "the peer's ucx plugin speaks another protocol; "
                                                   "use one version of weft on all ranks");
+    /* The two configure UCX differently, and it aborts the process if they meet. */
+    if (peer.has_rdma != (net->devices.rdma_ports != 0))
+        return net->host->fail(WEFT_ERR_MISMATCH,
+                               "only one of the two ranks has an active RDMA port for UCX; repair "
+                               "the other's, or set UCX_TLS=tcp on all ranks");
     endpoint->peer_key = peer.key;
     if (leads && (!endpoint->connection || endpoint->cause[0]))
         try_routes(endpoint, &peer);

@@ -64,7 +64,10 @@ weft_status_t endpoint_open(net_t *net, const weft_net_link_t *link, void **open
         return status;
 
     const inet_list_t *ip = &net->devices.ip;
-    handle_t own = {PROTOCOL_VERSION, (uint16_t)ip->count, {net->ports[0], net->ports[1]}};
+    handle_t own = {PROTOCOL_VERSION,
+                    (uint16_t)ip->count,
+                    {net->ports[0], net->ports[1]},
+                    net->devices.rdma_ports != 0};
     memcpy(own.addresses, ip->addresses, ip->count * sizeof(*ip->addresses));
     if (getentropy(&own.key, sizeof(own.key)) != 0 || getentropy(own.token, TOKEN_BYTES) != 0)
         return net->host->fail(WEFT_ERR_SYSTEM, "cannot draw a random token: %m");

@@ -24,6 +24,7 @@ typedef struct handle {
     uint16_t version;
     uint16_t address_count;
     uint16_t ports[2]; /* for IPv4 and IPv6; 0 where nothing listens */
+    uint64_t has_rdma;
     uint64_t key;
     uint8_t token[TOKEN_BYTES];
     inet_address_t addresses[INET_MAX_ADDRESSES];

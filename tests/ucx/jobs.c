@@ -90,25 +90,15 @@ static void give_rank_1_ports(void)
     CHECK(!test_shell("echo '1: DOWN' >/sys/class/infiniband/mlx5_1/ports/1/state"));
 }
 
-static void send_the_longest_eager_message(weft_comm_t *comm)
+static void hosts_with_and_without_rdma_do_not_meet(void)
 {
-    static char buffer[64 << 10];
-
-    if (test_rank() == 0) {
-        test_fill(buffer, sizeof(buffer), 1);
-        CHECK_OK(weft_send(comm, buffer, sizeof(buffer), 1, 0, NULL));
-    } else {
-        CHECK_OK(weft_recv(comm, buffer, sizeof(buffer), 0, 0, NULL, NULL));
-    }
-    CHECK_FILLED(buffer, sizeof(buffer), 1);
-}
-
-static void hosts_with_and_without_rdma_mix(void)
-{
-    test_run_t *run = test_job_run(&(test_job_t){2, send_the_longest_eager_message,
-                                                 .before_init = give_rank_1_ports, .hosts = "ab",
-                                                 .settings = "WEFT_NET=ucx"});
+    expects_ucx_loaded = true;
+    test_run_t *run =
+        test_job_run(&(test_job_t){2, see_what_is_loaded, .before_init = give_rank_1_ports,
+                                   .hosts = "ab", .settings = "WEFT_NET=ucx,socket"});
     CHECK_CONTAINS(test_job_stderr(run, 1), "leaves out mlx5_1:1, which is not active");
+    CHECK(strstr(test_job_stderr(run, 0), "UCX_TLS=tcp") ||
+          strstr(test_job_stderr(run, 1), "UCX_TLS=tcp"));
 }
 
 static const char *expected_complaint;
@@ -292,7 +282,7 @@ static void linger_in_exit(void)
 
 static const test_case_t cases[] = {
     TEST_SUPERVISED(only_efa_loads_ucx),
-    TEST_SUPERVISED(hosts_with_and_without_rdma_mix),
+    TEST_SUPERVISED(hosts_with_and_without_rdma_do_not_meet),
     TEST_SUPERVISED(bad_variables_are_named),
     TEST_SUPERVISED(loopback_jobs_stay_on_loopback),
     TEST_SUPERVISED(variables_choose_the_interface),
