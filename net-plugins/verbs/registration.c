@@ -88,7 +88,8 @@ region_t *region_acquire(net_t *net, void *address, size_t bytes, uint32_t nics,
     weft_allocation_t range = {.base = address, .bytes = bytes, .dmabuf_fd = -1};
     if (extend(net, region, &range, nics, written ? ACCESS_WRITTEN : 0))
         return region;
-    region_release(region);
+    region_clear(region);
+    free(region);
     return NULL;
 }
 

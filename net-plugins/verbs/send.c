@@ -227,19 +227,21 @@ static bool try_to_write(endpoint_t *endpoint, uint32_t lanes, piece_t piece)
 /* Returns whether all of it has gone. */
 static bool try_to_copy(endpoint_t *endpoint, piece_t *piece)
 {
+    piece_t gone = {piece->source, piece->offset, 0};
     while (piece->bytes) {
-        piece_t part = {piece->source, piece->offset, MIN(piece->bytes, EAGER_BYTES)};
-        data_frame_t *data = frame_compose(endpoint, FRAME_DATA, 0, sizeof(*data) + part.bytes);
+        uint32_t bytes = MIN(piece->bytes, EAGER_BYTES);
+        data_frame_t *data = frame_compose(endpoint, FRAME_DATA, 0, sizeof(*data) + bytes);
         if (!data)
-            return false;
-        *data = (data_frame_t){part.source->grant.id, part.offset};
-        copy_bytes(data + 1, part.source->bytes + part.offset, part.bytes);
-        endpoint->net->counts.bytes_copied += part.bytes;
-        piece->offset += part.bytes;
-        piece->bytes -= part.bytes;
-        send_piece_done(endpoint, part);
+            break;
+        *data = (data_frame_t){piece->source->grant.id, piece->offset};
+        copy_bytes(data + 1, piece->source->bytes + piece->offset, bytes);
+        piece->offset += bytes;
+        piece->bytes -= bytes;
+        gone.bytes += bytes;
     }
-    return true;
+    endpoint->net->counts.bytes_copied += gone.bytes;
+    send_piece_done(endpoint, gone);
+    return !piece->bytes;
 }
 
 void send_pieces(endpoint_t *endpoint)

@@ -209,8 +209,11 @@ static bool has_settled(const side_t *side, const side_t *other)
 
 void rig_settle(void)
 {
-    while (!(has_settled(&rig.sides[0], &rig.sides[1]) & has_settled(&rig.sides[1], &rig.sides[0])))
-        rig_step();
+    for (int settled = 0; settled < 2; rig_step()) {
+        settled = 0;
+        for (int i = 0; i < 2; i++)
+            settled += has_settled(&rig.sides[i], &rig.sides[1 - i]);
+    }
     for (const message_t *message = messages; message < messages + message_count; message++) {
         const uint8_t *bytes = message->op.buffer;
         size_t length = message->op.length;
