@@ -1,5 +1,5 @@
 # The engine that ib and ib-cast share.
-pkg_check_modules(ibverbs IMPORTED_TARGET GLOBAL libibverbs>=1.12)
+pkg_check_modules(ibverbs IMPORTED_TARGET GLOBAL libibverbs>=1.13)
 pkg_check_modules(verbs_hwloc IMPORTED_TARGET GLOBAL hwloc>=2.5)
 if(NOT ibverbs_FOUND OR NOT verbs_hwloc_FOUND)
   message(WARNING "The net plugins ib and ib-cast are not built: they need libibverbs and hwloc")

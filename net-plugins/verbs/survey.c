@@ -168,8 +168,9 @@ weft_status_t survey_open(net_t *net, bool warns)
     if (!listed && errno != ENOSYS) /* that means no ib_uverbs, which each device reports */
         return explain_failure(net, NULL, "list the RDMA devices", 0);
     /* Older kernels give the child of a fork the pages that a NIC is using, unless libibverbs is
-     * told before anything registers memory, as some providers do when they open a device. */
-    net->cannot_register = ibv_fork_init() != 0;
+     * told before anything registers memory, as some providers do when they open a device. On newer
+     * ones that would only take those pages from the child. */
+    net->cannot_register = ibv_is_fork_initialized() == IBV_FORK_DISABLED && ibv_fork_init() != 0;
     survey_t survey = {net, net->settings[VERBS_HCA]->text, warns, listed ? listed : &none};
 
     rdma_device_t devices[RDMA_MAX_DEVICES];

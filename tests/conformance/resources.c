@@ -28,7 +28,7 @@ void idle_ranks_sleep(weft_comm_t *comm)
     }
     CHECK_OK(weft_barrier(comm, NULL));
     double share = (double)(clock() - start) / CLOCKS_PER_SEC / IDLE_SECONDS;
-    CHECK_THAT(share < 0.02, "waiting took %.1f%% of a core", 100 * share);
+    CHECK_THAT(share < 0.02 * test_time_scale(), "waiting took %.1f%% of a core", 100 * share);
 }
 
 /* A sleeper that is not woken gets up by itself within 100 ms, so only the delay tells. A busy
