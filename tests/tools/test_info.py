@@ -20,7 +20,7 @@ class InfoTest(ToolTest):
     def test_both_forms_show_every_plugin_and_setting(self):
         plugins, settings, error = self.report()
         self.assertIsNone(error)
-        built = {path.name for path in (BUILD / "lib/weft").glob("*.so")}
+        built = {path.name for path in (BUILD / "lib/weft").glob("weft-*.so")}
         self.assertEqual({plugin["path"].split("/")[-1] for plugin in plugins.values()}, built)
         self.assertTrue(plugins["net/socket"]["devices"])
         self.assertIn("ring", plugins["coll/p2p"]["algorithms"])
