@@ -9,7 +9,7 @@ project(weft VERSION ${version} LANGUAGES C
 include(CTest)
 include(cmake/Build.cmake)
 
-foreach(part support core net-plugins coll-plugins tuner-plugins tools examples bench)
+foreach(part support core net-plugins rma-plugins coll-plugins tuner-plugins tools examples bench)
   add_subdirectory(${part})
 endforeach()
 if(BUILD_TESTING)

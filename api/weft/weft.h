@@ -1,4 +1,4 @@
-/* weft: messages and collectives between the processes of a distributed job.
+/* weft: messages, collectives and one-sided operations between the processes of a job.
  *
  * Rules for every function:
  * - It returns WEFT_OK or a negative status, and weft_last_error() then says why. Outputs are
@@ -96,6 +96,8 @@ typedef enum weft_memory {
 typedef struct weft_comm weft_comm_t;
 typedef struct weft_request weft_request_t;
 typedef struct weft_mesh weft_mesh_t;
+typedef struct weft_win weft_win_t;
+typedef struct weft_rma weft_rma_t;
 
 /* The last argument of an operation. NULL means: block, with the default deadline. */
 typedef struct weft_opts {
@@ -103,11 +105,15 @@ typedef struct weft_opts {
     /* Return at once and store a request here, which weft_wait or weft_test must end. Buffers and
      * result pointers must live until then; count and offset arrays need not. */
     weft_request_t **request;
-    double timeout;       /* seconds from the call; 0: WEFT_TIMEOUT; INFINITY: none */
-    int *source;          /* weft_recv stores the sender's rank here */
-    void *stream;         /* order the operation on this device stream; needs a device plugin */
-    weft_memory_t memory; /* where the buffers are; device memory needs a device plugin */
-    uint32_t flags;       /* none are defined: must be 0 */
+    double timeout;        /* seconds from the call; 0: WEFT_TIMEOUT; INFINITY: none */
+    int *source;           /* weft_recv stores the sender's rank here */
+    void *stream;          /* order the operation on this device stream; needs a device plugin */
+    weft_memory_t memory;  /* where the buffers are; device memory needs a device plugin */
+    uint32_t flags;        /* none are defined: must be 0 */
+    uint64_t signal_value; /* what a put adds to its signal; 0: 1 */
+    int counter;  /* a put or get adds 1 to this counter of its context once it is complete; 0: none
+                   */
+    int reserved; /* must be 0 */
 } weft_opts_t;
 
 #define WEFT_OPTS(...) WEFT_SIZED(weft_opts_t, __VA_ARGS__)
@@ -192,6 +198,7 @@ WEFT_API weft_status_t weft_test(weft_request_t *request);
  * destroyed. A forked child shares it instead of getting a copy. 0 bytes gives NULL. */
 WEFT_API weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t *opts,
                                       void **ptr);
+/* Refuses memory that a window lies in. */
 WEFT_API weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr);
 
 /* ---- Messages ---- */
@@ -263,6 +270,83 @@ WEFT_API weft_status_t weft_alltoallv(weft_comm_t *comm, const void *send,
                                       void *recv, const size_t *recv_counts,
                                       const size_t *recv_offsets, weft_type_t type,
                                       const weft_opts_t *opts);
+
+/* ---- One-sided operations ----
+ * A window is memory that other ranks read and write with no matching call. A context orders such
+ * operations and holds their signals and counters, apart from all other contexts. The windows and
+ * the context of a call come from one communicator. Offsets are in bytes, and `peer` may be this
+ * rank.
+ *
+ * Puts, gets and additions to signals return once they are queued, and wait while the queue is
+ * full. With a request they never wait, and the request ends once they are complete. Complete
+ * means that the data is where it was to go, and the source may be reused. Operations take effect
+ * in any order, except that a signal rises only after the context's earlier puts and signals to
+ * that peer are visible there. weft/gin.h has the same calls for GPU kernels. */
+
+#define WEFT_NO_SIGNAL (-1)
+#define WEFT_MAX_SIGNALS (1 << 20)
+#define WEFT_MAX_COUNTER 1023  /* counters are numbered from 1 */
+#define WEFT_MAX_WINDOWS 65535 /* at one time, on a communicator */
+
+/* Collective, and always blocks. Ranks may give different lengths, or 0. Any memory will do; ranks
+ * on this host reach that from weft_mem_alloc directly. */
+WEFT_API weft_status_t weft_win_create(weft_comm_t *comm, void *base, size_t bytes,
+                                       const weft_opts_t *opts, weft_win_t **win);
+/* Its length on `rank`; 0 for a bad argument. */
+WEFT_API size_t weft_win_bytes(const weft_win_t *win, int rank);
+/* Local. Completes this rank's operations, and those that peers have begun on its memory; one that
+ * they begin later fails the communicator. Frees the window whatever it returns. If the
+ * communicator has failed, a stalled rank of this host may yet finish a put into weft_mem_alloc
+ * memory: free that instead of reusing it. May follow weft_comm_destroy. NULL is ignored. */
+WEFT_API weft_status_t weft_win_destroy(weft_win_t *win);
+
+/* Collective, and always blocks. This rank gets signals 0 to `signals` - 1, which start at 0. */
+WEFT_API weft_status_t weft_rma_create(weft_comm_t *comm, int signals, const weft_opts_t *opts,
+                                       weft_rma_t **ctx);
+/* The RMA plugin that reaches `peer` ("self" for this rank), or NULL for a bad argument. */
+WEFT_API const char *weft_rma_plugin(const weft_rma_t *ctx, int peer);
+/* As weft_win_destroy. Cancels pending waits for signals and counters. */
+WEFT_API weft_status_t weft_rma_destroy(weft_rma_t *ctx);
+
+/* From this rank's src_win to the peer's dst_win. Then adds to the peer's `signal`, unless that is
+ * WEFT_NO_SIGNAL. With no bytes, the windows may be NULL. */
+WEFT_API weft_status_t weft_put(weft_rma_t *ctx, int peer, weft_win_t *dst_win, size_t dst_offset,
+                                weft_win_t *src_win, size_t src_offset, size_t bytes, int signal,
+                                const weft_opts_t *opts);
+/* The same for the lowest `bytes`, at most 8, of `value`. */
+WEFT_API weft_status_t weft_put_value(weft_rma_t *ctx, int peer, weft_win_t *dst_win,
+                                      size_t dst_offset, uint64_t value, size_t bytes, int signal,
+                                      const weft_opts_t *opts);
+/* From the peer's src_win to this rank's dst_win. */
+WEFT_API weft_status_t weft_get(weft_rma_t *ctx, int peer, weft_win_t *dst_win, size_t dst_offset,
+                                weft_win_t *src_win, size_t src_offset, size_t bytes,
+                                const weft_opts_t *opts);
+/* Waits until the context's earlier operations are complete. */
+WEFT_API weft_status_t weft_flush(weft_rma_t *ctx, const weft_opts_t *opts);
+
+/* On 64 bits at an address that is a multiple of 8. They wait until they are complete, and store
+ * what was there in `old`, which may be NULL. They are atomic against each other from any rank and
+ * context, if all use one window; not against puts or the program's own instructions. */
+WEFT_API weft_status_t weft_fetch_add(weft_rma_t *ctx, int peer, weft_win_t *win, size_t offset,
+                                      uint64_t value, uint64_t *old, const weft_opts_t *opts);
+WEFT_API weft_status_t weft_compare_swap(weft_rma_t *ctx, int peer, weft_win_t *win, size_t offset,
+                                         uint64_t expected, uint64_t desired, uint64_t *old,
+                                         const weft_opts_t *opts);
+
+/* Signals wrap at 2^64. The other three calls are on this rank's own. A reset sets the signal to 0,
+ * and a read makes progress without blocking. */
+WEFT_API weft_status_t weft_signal_add(weft_rma_t *ctx, int peer, int signal, uint64_t value,
+                                       const weft_opts_t *opts);
+WEFT_API weft_status_t weft_signal_wait(weft_rma_t *ctx, int signal, uint64_t at_least,
+                                        const weft_opts_t *opts);
+WEFT_API weft_status_t weft_signal_read(weft_rma_t *ctx, int signal, uint64_t *value);
+WEFT_API weft_status_t weft_signal_reset(weft_rma_t *ctx, int signal);
+
+/* Likewise for the counters that weft_opts_t names. */
+WEFT_API weft_status_t weft_counter_wait(weft_rma_t *ctx, int counter, uint64_t at_least,
+                                         const weft_opts_t *opts);
+WEFT_API weft_status_t weft_counter_read(weft_rma_t *ctx, int counter, uint64_t *value);
+WEFT_API weft_status_t weft_counter_reset(weft_rma_t *ctx, int counter);
 
 /* ---- Meshes ---- */
 

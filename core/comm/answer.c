@@ -62,7 +62,7 @@ void answer_read(wire_reader_t *in, int ranks, answer_t *answer)
         call->sequence = wire_get_u64(in);
         call->signature = wire_get_u64(in);
         call->count = wire_get_u64(in);
-        call->kind = (uint8_t)wire_get_index(in, CALL_SPLIT + 1);
+        call->kind = (uint8_t)wire_get_index(in, CALL_SEND);
         call->type = (uint8_t)wire_get_index(in, UINT8_MAX);
         call->op = (uint8_t)wire_get_index(in, UINT8_MAX);
         call->peer = wire_get_index(in, ranks + 1) - 1;

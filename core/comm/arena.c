@@ -18,6 +18,8 @@ typedef struct block {
     list_t in_arena;
     uint64_t id;
     size_t offset, bytes;
+    int windows;
+    bool condemned, freed; /* a freed block is kept if it is condemned */
 } block_t;
 
 typedef struct arena {
@@ -66,7 +68,7 @@ static weft_status_t add_arena(context_t *context, size_t at_least)
     return WEFT_OK;
 }
 
-static weft_status_t allocate(context_t *context, size_t bytes, void **ptr)
+weft_status_t arena_allocate(context_t *context, size_t bytes, void **ptr)
 {
     /* Shared pages are not accounted for until touched, so the kernel would not refuse this. */
     struct sysinfo machine;
@@ -75,7 +77,7 @@ static weft_status_t allocate(context_t *context, size_t bytes, void **ptr)
     if (bytes > available)
         return error_note(WEFT_ERR_NO_MEMORY, "was asked for %zu bytes, and this host has %zu",
                           bytes, available);
-    block_t *block = malloc(sizeof(*block));
+    block_t *block = calloc(1, sizeof(*block));
     if (!block)
         return region_report(ENOMEM, bytes);
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -108,7 +110,7 @@ weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t 
         status = error_set(WEFT_ERR_INVALID, "mem_alloc never waits, and takes no request");
     else if (status == WEFT_OK && !bytes)
         *ptr = NULL;
-    else if (status == WEFT_OK && (status = allocate(comm->context, bytes, ptr)) != WEFT_OK)
+    else if (status == WEFT_OK && (status = arena_allocate(comm->context, bytes, ptr)) != WEFT_OK)
         error_set(status, "mem_alloc %s", error_text());
     return comm_exit(comm, status);
 }
@@ -135,12 +137,28 @@ static block_t *block_of(const context_t *context, const void *address, size_t *
         block_t *block = LIST_OWNER(node, block_t, in_arena);
         *within = offset - block->offset;
         if (*within < block->bytes)
-            return block;
+            return block->freed ? NULL : block;
     }
     return NULL;
 }
 
-static bool release(context_t *context, void *ptr)
+void arena_pin(context_t *context, const void *address, int change)
+{
+    size_t within;
+    block_t *block = block_of(context, address, &within);
+    if (block)
+        block->windows += change;
+}
+
+void arena_condemn(context_t *context, const void *address)
+{
+    size_t within;
+    block_t *block = block_of(context, address, &within);
+    if (block)
+        block->condemned = true;
+}
+
+bool arena_release(context_t *context, void *ptr)
 {
     size_t within;
     block_t *block = block_of(context, ptr, &within);
@@ -154,8 +172,11 @@ static bool release(context_t *context, void *ptr)
     /* Locked pages cannot be given back, and the next user is promised zeros. */
     if (madvise(ptr, block->bytes, MADV_REMOVE))
         memset(ptr, 0, block->bytes);
-    list_remove(&block->in_arena);
-    free(block);
+    block->freed = true;
+    if (!block->condemned) {
+        list_remove(&block->in_arena);
+        free(block);
+    }
     return true;
 }
 
@@ -164,7 +185,13 @@ weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr)
     weft_status_t status = comm_enter(comm, "mem_free");
     if (status != WEFT_OK)
         return status;
-    if (ptr && !release(comm->context, ptr))
+    size_t within;
+    const block_t *block = block_of(comm->context, ptr, &within);
+    if (block && block->windows)
+        status =
+            error_set(WEFT_ERR_INVALID,
+                      "mem_free was given %p, in which a window lies; destroy that first", ptr);
+    else if (ptr && !arena_release(comm->context, ptr))
         status =
             error_set(WEFT_ERR_INVALID,
                       "mem_free was given %p, which weft_mem_alloc did not return in this job, "

@@ -1,9 +1,10 @@
 /* Progress while no caller is inside the library. The control thread lends a little, so that a rank
  * that computes still connects, answers and learns of failures. WEFT_PROGRESS_THREAD adds a thread
- * that runs non-blocking calls at full speed. */
+ * that runs non-blocking calls and serves one-sided ones at full speed. It is GIN's proxy too. */
 #include "clock.h"
 #include "context.h"
 #include "error.h"
+#include "rma/hooks.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -23,7 +24,7 @@ static int lend_progress(context_t *context)
             break;
     }
     int interval = context->service_interval * 2;
-    if (moved || !list_empty(&context->connecting))
+    if (moved || !list_empty(&context->connecting) || rma_is_busy(context))
         interval = FASTEST_MILLISECONDS;
     context->service_interval = interval < SLOWEST_MILLISECONDS ? interval : SLOWEST_MILLISECONDS;
     return context->service_interval;
@@ -61,7 +62,7 @@ static int service(void *argument)
 static bool thread_unwanted(void *argument)
 {
     const context_t *context = argument;
-    return !context->detached || context->followers || context->stopping;
+    return !context_needs_thread(context) || context->followers || context->stopping;
 }
 
 static void *run_thread(void *argument)
@@ -78,7 +79,7 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
-static weft_status_t start_thread(context_t *context)
+weft_status_t background_start_thread(context_t *context)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -89,16 +90,17 @@ static weft_status_t start_thread(context_t *context)
         context->has_thread = false;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!context->has_thread)
-        return error_set(WEFT_ERR_SYSTEM, "init could not start the thread that "
-                                          "WEFT_PROGRESS_THREAD asks for: %m");
+        return error_set(WEFT_ERR_SYSTEM, "the progress thread could not be started: %m; raise the "
+                                          "limit on processes (ulimit -u)");
     pthread_setname_np(context->thread, "weft-progress");
     return WEFT_OK;
 }
 
 weft_status_t background_start(context_t *context)
 {
-    if (context->job.setting[SETTING_PROGRESS_THREAD]->number) {
-        weft_status_t status = start_thread(context);
+    context->thread_asked_for = context->job.setting[SETTING_PROGRESS_THREAD]->number;
+    if (context->thread_asked_for) {
+        weft_status_t status = background_start_thread(context);
         if (status != WEFT_OK)
             return status;
     }

@@ -152,8 +152,8 @@ static uint64_t signature_of(const weft_comm_t *comm, const weft_coll_shape_t *s
     const size_t *counts = call->collective == WEFT_COLL_ALLGATHERV        ? call->recv.counts
                            : call->collective == WEFT_COLL_REDUCE_SCATTERV ? call->send.counts
                                                                            : NULL;
-    if (UNLIKELY(call->is_split))
-        return hash_add(signature, CALL_SPLIT);
+    if (UNLIKELY(call->on_behalf_of))
+        return hash_add(signature, call->on_behalf_of);
     for (int rank = 0; counts && rank < comm->group.ranks; rank++)
         signature = hash_add(signature, counts[rank]);
     return signature;
@@ -188,7 +188,7 @@ static weft_status_t submit(weft_comm_t *comm, const invocation_t *call, const w
                      .signature = signature_of(comm, &shape, call),
                      .count = call->count,
                      .peer = call->root,
-                     .kind = call->is_split ? CALL_SPLIT : (uint8_t)call->collective,
+                     .kind = call->on_behalf_of ? call->on_behalf_of : (uint8_t)call->collective,
                      .type = (uint8_t)call->type,
                      .op = (uint8_t)call->op};
     const selection_t *selection = NULL;

@@ -25,7 +25,7 @@ typedef struct invocation {
     weft_type_t type;
     weft_op_t op;
     bool rooted;
-    bool is_split; /* the all-gather inside weft_comm_split, which no user's call may match */
+    uint8_t on_behalf_of; /* if not 0, the call, such as a split, inside which it is made */
     int root;
     size_t count; /* as in weft_coll_shape_t; found by the checks where the counts give it */
     side_t send, recv;

@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "failure.h"
+#include "rma/hooks.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -93,6 +94,7 @@ static void comm_free(weft_comm_t *comm)
     comm->context->comm_count--;
     peers_free(comm);
     shrink_free(comm);
+    one_sided_free(comm->one_sided);
     free(comm->chooser);
     free(comm->spare_arrays);
     free((void *)comm->group.job_rank);

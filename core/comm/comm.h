@@ -79,6 +79,12 @@ struct weft_comm {
     struct shrink *shrink;
     struct decision *origin; /* of the shrink that made this communicator */
 
+    struct one_sided *one_sided; /* NULL until its first window or context */
+    /* In the channel of an RMA context: that, its number, and the user's communicator. */
+    weft_rma_t *rma;
+    uint32_t rma_number;
+    weft_comm_t *parent;
+
     history_t history;
 };
 

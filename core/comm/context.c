@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "request.h"
+#include "rma/hooks.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -16,9 +17,9 @@ static context_t *context_allocate(void)
     pthread_mutex_init(&context->lock, NULL);
     pthread_cond_init(&context->changed, NULL);
     pthread_cond_init(&context->thread_wanted, NULL);
-    list_t *lists[] = {&context->in_process, &context->comms,         &context->busy,
-                       &context->connecting, &context->parked,        &context->segments,
-                       &context->arenas,     &context->spare_requests};
+    list_t *lists[] = {&context->in_process, &context->comms,          &context->busy,
+                       &context->connecting, &context->parked,         &context->segments,
+                       &context->arenas,     &context->spare_requests, &context->rmas};
     for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]); i++)
         list_init(lists[i]);
     for (int i = 0; i < CONTEXT_MAPPING_BUCKETS; i++)
@@ -55,6 +56,7 @@ static void context_destroy(context_t *context)
         control_close(context->control);
     }
     trace_close(context->trace);
+    rma_plugins_close(context);
     job_close(&context->job);
     notices_free(context);
     arenas_free(context);

@@ -50,6 +50,7 @@ typedef struct context {
     pthread_t thread;
     pthread_cond_t thread_wanted;
     bool has_thread, stopping;
+    bool thread_asked_for; /* by WEFT_PROGRESS_THREAD; else it is there only for GIN */
 
     list_t comms;      /* not destroyed yet */
     size_t comm_count; /* those, and the ones that requests still hold */
@@ -58,6 +59,8 @@ typedef struct context {
     list_t connecting; /* peers */
     size_t endpoints[JOB_MAX_PLUGINS];
     bool verdicts_due;
+    list_t rmas; /* contexts */
+    uint32_t one_sided_comms, proxies;
 
     control_event_t *ended_peers; /* the event that told of each rank's end */
     list_t parked;                /* notices for communicators that do not exist yet */
@@ -134,6 +137,20 @@ static inline void context_notify(context_t *context)
         pthread_cond_broadcast(&context->changed);
 }
 
+/* Whether the progress thread has work: non-blocking calls, rings, or peers' one-sided operations.
+ */
+static inline bool context_needs_thread(const context_t *context)
+{
+    return context->proxies ||
+           (context->thread_asked_for && (context->detached || !list_empty(&context->rmas)));
+}
+
+static inline void context_want_thread(context_t *context)
+{
+    if (UNLIKELY(context->has_thread) && context_needs_thread(context))
+        pthread_cond_signal(&context->thread_wanted);
+}
+
 /* One pass over all that can move, and over the timers if they are due. Says whether any did. */
 bool context_step(context_t *context);
 /* Makes progress until `done`, which is asked at least ten times a second. Other threads get the
@@ -143,6 +160,8 @@ void context_wait(context_t *context, bool (*done)(void *), void *argument);
 /* ---- background.c; the lock is not held ---- */
 
 weft_status_t background_start(context_t *context);
+/* The lock may be held. */
+weft_status_t background_start_thread(context_t *context);
 void background_stop(context_t *context);
 
 #endif

@@ -1,6 +1,7 @@
 /* Ranks that are no longer there. A death fails the communicator at once. A rank that leaves in
  * order, or a connection that breaks, fails it only when a call turns out to need them. */
 #include "failure.h"
+#include "rma/hooks.h"
 
 #include <inttypes.h>
 
@@ -63,7 +64,8 @@ static peer_t *mark_departed(weft_comm_t *comm, int rank)
         return NULL;
     peer->departed = true;
     peer->sendable = false;
-    peer_explain(peer, "has destroyed the communicator or exited");
+    peer_explain(peer, "has destroyed the %s or exited",
+                 comm->rma ? "RMA context" : "communicator");
     return peer;
 }
 
@@ -107,6 +109,8 @@ void departure_check_collective(weft_comm_t *comm, uint64_t sequence)
 
 static bool is_needed(const peer_t *peer)
 {
+    if (peer->comm->rma)
+        return link_is_needed(peer);
     return peer->in_flight || !list_empty(&peer->queued) || !list_empty(&peer->posted[LANE_USER]) ||
            !list_empty(&peer->posted[LANE_COLLECTIVE]) ||
            (!peer->departed && !list_empty(&peer->comm->posted_any));
@@ -141,15 +145,16 @@ void departure_check_peers(weft_comm_t *comm, double elapsed)
             continue;
         drained++;
         bool needed = is_needed(peer);
-        if (needed || !holds_tickets(peer))
+        if (needed || comm->rma || !holds_tickets(peer))
             endpoint_close(peer);
         if (needed)
             verdict_raise(comm, peer->departed ? WEFT_ERR_PEER : peer->trouble, "%s %s",
                           rank_label(comm, peer->rank).text, peer->reason);
     }
-    if (drained && drained == comm->group.ranks - 1 && !list_empty(&comm->posted_any))
+    if (drained && drained == comm->group.ranks - 1 &&
+        (comm->rma ? rma_awaits_signal(comm) : !list_empty(&comm->posted_any)))
         verdict_raise(comm, WEFT_ERR_PEER,
-                      "%s and every other rank that could send have destroyed the communicator or "
-                      "exited",
-                      rank_label(comm, (comm->group.rank + 1) % comm->group.ranks).text);
+                      "%s and every other rank that could %s have destroyed the %s or exited",
+                      rank_label(comm, (comm->group.rank + 1) % comm->group.ranks).text,
+                      comm->rma ? "signal" : "send", comm->rma ? "RMA context" : "communicator");
 }

@@ -2,6 +2,7 @@
 #include "clock.h"
 #include "error.h"
 #include "failure.h"
+#include "rma/hooks.h"
 
 static const peer_t *first_unflushed(weft_comm_t *comm)
 {
@@ -100,7 +101,10 @@ weft_status_t weft_comm_destroy(weft_comm_t *comm)
                                                            "communicator"));
     comm->closing = true;
     shrink_interrupt(comm);
+    weft_status_t one_sided = comm->one_sided ? rma_finish(comm) : WEFT_OK;
     status = finish_work(comm);
+    if (status == WEFT_OK)
+        status = one_sided;
     if (status == WEFT_OK)
         status = report_mismatch(comm);
     comm_close(comm);

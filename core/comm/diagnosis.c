@@ -154,6 +154,20 @@ static phrase_t end_of_chain(const weft_comm_t *comm, const answer_t *answers, i
     return phrase;
 }
 
+/* A signal has no one sender, so this points at a rank that waits for none itself, if there is one.
+ */
+static phrase_t who_could_signal(const weft_comm_t *comm, const answer_t *answers)
+{
+    const char *waiting = call_name(CALL_SIGNAL_WAIT);
+    phrase_t phrase = {"; all ranks that are left wait for signals"};
+    for (int rank = comm->group.ranks - 1; rank >= 0; rank--)
+        if (answers[rank].given && rank != comm->group.rank &&
+            strncmp(answers[rank].waits_in.text, waiting, strlen(waiting)) != 0)
+            snprintf(phrase.text, sizeof(phrase.text), "; %s %.200s", rank_label(comm, rank).text,
+                     whereabouts(&answers[rank]).text);
+    return phrase;
+}
+
 typedef struct roll {
     faction_t silent, gone, late;
 } roll_t;
@@ -189,6 +203,16 @@ static void blame_for_timeout(weft_comm_t *comm, const answer_t *answers,
         verdict_raise(comm, WEFT_ERR_TIMEOUT,
                       "%s: no answer from %s, which may be stopped, starved of CPU or cut off",
                       lead, name_ranks(comm, &roll.silent, RANKS_NAMED).text);
+    else if (call->kind == CALL_SIGNAL_WAIT || call->kind == CALL_COUNTER_WAIT)
+        verdict_raise(
+            comm, WEFT_ERR_TIMEOUT,
+            "%s: too little was added to it%s; if the job is only slow, raise WEFT_TIMEOUT", lead,
+            call->kind == CALL_SIGNAL_WAIT ? who_could_signal(comm, answers).text : "");
+    else if (call->kind >= CALL_PUT)
+        verdict_raise(comm, WEFT_ERR_TIMEOUT,
+                      "%s: operations on %s did not complete; look for a slow or broken link, or "
+                      "raise WEFT_TIMEOUT",
+                      lead, rank_label(comm, call->peer).text);
     else if (roll.late.count)
         verdict_raise(
             comm, WEFT_ERR_TIMEOUT,

@@ -2,6 +2,7 @@
  * it has connected. A side that fails offers the next plugin, and the other follows. */
 #include "error.h"
 #include "failure.h"
+#include "rma/hooks.h"
 
 #include <stdlib.h>
 
@@ -17,15 +18,21 @@ static int next_plugin(const weft_comm_t *comm, int rank, int from)
     return from;
 }
 
-const char *endpoint_net_name(const weft_comm_t *comm, int rank)
+const plugin_t *endpoint_first_net(const weft_comm_t *comm, int rank)
 {
     const plugin_list_t *nets = &comm->context->job.nets;
+    int index = next_plugin(comm, rank, 0);
+    return index < nets->count ? nets->at[index] : NULL;
+}
+
+const char *endpoint_net_name(const weft_comm_t *comm, int rank)
+{
     if (rank == comm->group.rank)
         return "self";
     if (comm->peers[rank] && comm->peers[rank]->plugin)
         return comm->peers[rank]->plugin->info.name;
-    int index = next_plugin(comm, rank, 0);
-    return index < nets->count ? nets->at[index]->info.name : "none";
+    const plugin_t *first = endpoint_first_net(comm, rank);
+    return first ? first->info.name : "none";
 }
 
 static void stop_connecting(peer_t *peer)
@@ -44,6 +51,8 @@ void endpoint_close(peer_t *peer)
     peer->has_endpoint = false;
     peer->plugin->net.endpoint_close(peer->endpoint);
     peer->comm->context->endpoints[peer->net]--;
+    if (peer->rma_link)
+        link_disconnected(peer);
 }
 
 void endpoint_break(peer_t *peer, weft_status_t status, const char *why)
@@ -62,6 +71,8 @@ void endpoint_update(peer_t *peer)
 {
     peer->sendable = peer->connected && peer->connected_there && !peer->paused_here &&
                      !peer->trouble && !peer->departed;
+    if (peer->sendable && peer->comm->rma)
+        link_connected(peer);
     while (peer->sendable && !list_empty(&peer->queued)) {
         transfer_t *transfer = LIST_OWNER(peer->queued.next, transfer_t, in_queue);
         list_remove(&transfer->in_queue);

@@ -23,7 +23,7 @@ weft_record_t history_record(const history_entry_t *entry, double now)
         .plugin = entry->plugin ? entry->plugin : "",
         .algorithm = entry->algorithm ? entry->algorithm : "",
         .sequence = call->sequence,
-        .count = call->count,
+        .count = call->kind == CALL_FLUSH ? 0 : call->count,
         .age = now - entry->started,
         .status = entry->status,
         .type = call->type,
@@ -51,8 +51,20 @@ const char *call_name(int kind)
         [WEFT_COLL_ALLTOALL] = "alltoall",
         [WEFT_COLL_ALLTOALLV] = "alltoallv",
         [CALL_SPLIT] = "split",
+        [CALL_WIN_CREATE] = "win_create",
+        [CALL_RMA_CREATE] = "rma_create",
         [CALL_SEND] = "send",
         [CALL_RECV] = "recv",
+        [CALL_PUT] = "put",
+        [CALL_PUT_VALUE] = "put_value",
+        [CALL_GET] = "get",
+        [CALL_SIGNAL_ADD] = "signal_add",
+        [CALL_FETCH_ADD] = "fetch_add",
+        [CALL_COMPARE_SWAP] = "compare_swap",
+        [CALL_SIGNAL_WAIT] = "signal_wait",
+        [CALL_COUNTER_WAIT] = "counter_wait",
+        [CALL_FLUSH] = "flush",
+        [CALL_GIN_OPEN] = "gin_open",
     };
     return names[kind];
 }
@@ -77,6 +89,14 @@ label_t call_label(const call_t *call)
 {
     if (call->kind == CALL_SEND)
         return label_of("send to rank %d with tag %d", call->peer, call->tag);
+    if (call->kind == CALL_SIGNAL_WAIT || call->kind == CALL_COUNTER_WAIT)
+        return label_of("%s for number %d to reach %" PRIu64, call_name(call->kind), call->tag,
+                        call->count);
+    if (call->kind >= CALL_FLUSH)
+        return label_of("%s", call_name(call->kind));
+    if (call->kind >= CALL_PUT)
+        return label_of("%s %s rank %d", call_name(call->kind),
+                        call->kind == CALL_GET ? "from" : "to", call->peer);
     if (call->kind != CALL_RECV)
         return label_of("%s #%" PRIu64, call_name(call->kind), call->sequence);
     if (call->peer == WEFT_ANY_RANK)
@@ -101,7 +121,7 @@ static label_t count_argument(const call_t *call)
 
 label_t call_arguments(const call_t *call)
 {
-    if (call->kind == WEFT_COLL_BARRIER || call->kind == CALL_SPLIT)
+    if (call->kind == WEFT_COLL_BARRIER || call->kind >= CALL_SPLIT)
         return label_of("%s()", call_name(call->kind));
     label_t op = {""}, root = {""};
     if (call_reduces(call->kind))

@@ -12,8 +12,21 @@ typedef struct label {
 /* A weft_collective_t, or one of these. All below CALL_SEND are collective. */
 enum {
     CALL_SPLIT = WEFT_COLL_ALLTOALLV + 1,
+    CALL_WIN_CREATE,
+    CALL_RMA_CREATE,
     CALL_SEND,
     CALL_RECV,
+    /* The rest are one-sided. In a wait, `tag` is the signal or counter and `count` its goal. */
+    CALL_PUT,
+    CALL_PUT_VALUE,
+    CALL_GET,
+    CALL_SIGNAL_ADD,
+    CALL_FETCH_ADD,
+    CALL_COMPARE_SWAP,
+    CALL_SIGNAL_WAIT,
+    CALL_COUNTER_WAIT,
+    CALL_FLUSH,
+    CALL_GIN_OPEN,
     CALL_KINDS
 };
 

@@ -1,5 +1,6 @@
 #include "collective.h"
 #include "error.h"
+#include "rma/hooks.h"
 #include "shared.h"
 
 const weft_host_t core_host = {
@@ -17,4 +18,5 @@ const weft_host_t core_host = {
     .allocation_find = allocation_find,
     .net = &match_net_host,
     .coll = &collective_host,
+    .rma = &rma_host,
 };

@@ -3,6 +3,7 @@
 #include "copy.h"
 #include "error.h"
 #include "failure.h"
+#include "rma/hooks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +13,12 @@ static void transfer_end(transfer_t *transfer)
     weft_coll_message_t *message = transfer->message;
     if (UNLIKELY(transfer->peer->comm->lost_message))
         return;
+    if (UNLIKELY(!transfer->request)) {
+        weft_rma_message_t *carried = LIST_OWNER(transfer, weft_rma_message_t, core);
+        carried->done = true;
+        link_message_ended(transfer->peer);
+        return;
+    }
     if (!message) {
         bool truncated = transfer->arrived > transfer->op.length;
         request_end(transfer->request, truncated ? WEFT_ERR_TRUNCATED : WEFT_OK);
@@ -54,8 +61,12 @@ static bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header,
     if (!message) {
         transfer->peer = peer;
         transfer->arrived = length;
-        transfer->request->call.peer = peer->rank;
-        transfer->request->call.count = length;
+        if (transfer->request) {
+            transfer->request->call.peer = peer->rank;
+            transfer->request->call.count = length;
+        } else {
+            LIST_OWNER(transfer, weft_rma_message_t, core)->bytes = length;
+        }
         if (length < transfer->op.length)
             transfer->op.length = length;
         return true;
@@ -204,7 +215,8 @@ void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes)
 {
     peer_t *peer = transfer->peer;
     transfer_prepare(transfer, buffer, bytes);
-    transfer->op.unattended = transfer->request->detached && !peer->comm->context->has_thread;
+    transfer->op.unattended = (!transfer->request || transfer->request->detached) &&
+                              !peer->comm->context->thread_asked_for;
     transfer->op.header_bytes = sizeof(header_t);
     memcpy(transfer->op.header, &transfer->header, sizeof(header_t));
     peer->stats.messages_sent++;

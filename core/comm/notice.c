@@ -37,6 +37,10 @@ static const struct {
     [NOTICE_SHRINK_ASK] = {on_shrink_ask, PARK},
     [NOTICE_SHRINK_PASSED_OVER] = {on_shrink_passed_over, PARK},
     [NOTICE_SHRINK_DECISION] = {on_shrink_decision, PARK},
+    [NOTICE_KEY_WANTED] = {on_key_wanted, SAY_LEFT},
+    [NOTICE_KEY] = {on_key, DROP},
+    [NOTICE_KEY_REVOKED] = {on_key_revoked, SAY_LEFT},
+    [NOTICE_KEY_RELEASED] = {on_key_released, DROP},
 };
 
 typedef struct parked {

@@ -25,6 +25,10 @@ typedef enum notice_kind {
     NOTICE_SHRINK_ASK,
     NOTICE_SHRINK_PASSED_OVER,
     NOTICE_SHRINK_DECISION,
+    NOTICE_KEY_WANTED,
+    NOTICE_KEY,
+    NOTICE_KEY_REVOKED,
+    NOTICE_KEY_RELEASED,
     NOTICE_KINDS
 } notice_kind_t;
 
@@ -79,6 +83,10 @@ void on_shrink_join(arrival_t *arrival);
 void on_shrink_ask(arrival_t *arrival);
 void on_shrink_passed_over(arrival_t *arrival);
 void on_shrink_decision(arrival_t *arrival);
+void on_key_wanted(arrival_t *arrival);
+void on_key(arrival_t *arrival);
+void on_key_revoked(arrival_t *arrival);
+void on_key_released(arrival_t *arrival);
 
 /* Binomial trees rooted at 0: the children of `index` are index + step for each power of two
  * `step` below this limit, as far as they exist. */

@@ -1,6 +1,7 @@
 #include "peer.h"
 
 #include "failure.h"
+#include "rma/hooks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,7 +28,8 @@ peer_t *peer_create(weft_comm_t *comm, int rank)
                  .peer = group->job_rank[rank],
                  .channel = comm->channel,
                  .same_host = group->host_of[rank] == group->host_of[group->rank],
-                 .leads = group->rank < rank},
+                 .leads = group->rank < rank,
+                 .context = comm->rma_number},
         .comm = comm,
         .rank = rank,
         .net = -1,
@@ -66,7 +68,10 @@ void peers_disconnect(weft_comm_t *comm)
 
 void peers_free(weft_comm_t *comm)
 {
-    LIST_EACH (node, &comm->known_peers)
-        free(LIST_OWNER(node, peer_t, in_comm));
+    LIST_EACH (node, &comm->known_peers) {
+        peer_t *peer = LIST_OWNER(node, peer_t, in_comm);
+        link_free(peer->rma_link);
+        free(peer);
+    }
     free(comm->peers);
 }

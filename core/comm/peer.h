@@ -37,6 +37,7 @@ typedef struct peer {
     call_t last_calls[PARTING_CALLS];
 
     weft_peer_stats_t stats;
+    struct link *rma_link; /* in the channel of an RMA context */
 } peer_t;
 
 /* A message's header: what it matches on, and what is only compared. */
@@ -61,13 +62,13 @@ static inline lane_t match_lane(uint64_t match)
     return match & MATCH_COLLECTIVE ? LANE_COLLECTIVE : LANE_USER;
 }
 
-/* A send or a receive: a user's, inside its request, or a collective's, inside its message. */
+/* A send or a receive: a user's, inside its request, or a plugin's, inside its message. */
 typedef struct transfer {
-    weft_net_op_t op; /* first, so that a service can cast what a plugin hands it */
-    list_t in_queue;  /* while a send is queued or a receive is posted */
-    peer_t *peer;     /* NULL while a receive from any rank is posted */
-    weft_request_t *request;
-    weft_coll_message_t *message; /* NULL in a user's */
+    weft_net_op_t op;             /* first, so that a service can cast what a plugin hands it */
+    list_t in_queue;              /* while a send is queued or a receive is posted */
+    peer_t *peer;                 /* NULL while a receive from any rank is posted */
+    weft_request_t *request;      /* NULL in an RMA carrier's */
+    weft_coll_message_t *message; /* NULL but in a collective's */
     header_t header;
     uint64_t order;   /* of a posted receive */
     uint64_t arrived; /* the whole length of the message that a receive matched */
@@ -105,6 +106,8 @@ void peers_free(weft_comm_t *comm);
 
 /* The plugin that reaches a rank, or would be tried first; "self" or "none". */
 const char *endpoint_net_name(const weft_comm_t *comm, int rank);
+/* The one that is tried first, or NULL. */
+const plugin_t *endpoint_first_net(const weft_comm_t *comm, int rank);
 /* Begins to connect, unless that has been done. */
 void endpoint_request(peer_t *peer);
 /* Sends this side's handle to the peer. */

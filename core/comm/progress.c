@@ -2,6 +2,7 @@
 #include "clock.h"
 #include "collective.h"
 #include "failure.h"
+#include "rma/hooks.h"
 #include "shared.h"
 
 #include <poll.h>
@@ -42,6 +43,8 @@ static inline bool move_everything(context_t *context)
         moved |= endpoints_connect(context);
     LIST_EACH (node, &context->busy)
         moved |= collectives_advance(LIST_OWNER(node, weft_comm_t, in_busy));
+    if (!list_empty(&context->rmas))
+        moved |= rma_advance(context);
     if (UNLIKELY(context->verdicts_due))
         verdicts_carry_out(context);
     if (moved)
@@ -61,8 +64,10 @@ static void run_timers(context_t *context, double now)
     unsigned drives = atomic_load_explicit(&context->drives, memory_order_relaxed);
     atomic_store_explicit(&context->drives, drives + 1, memory_order_relaxed);
 
-    LIST_EACH (node, &context->comms)
-        stall_check(LIST_OWNER(node, weft_comm_t, in_context), now, elapsed);
+    LIST_EACH (node, &context->comms) {
+        weft_comm_t *comm = LIST_OWNER(node, weft_comm_t, in_context);
+        (comm->rma ? rma_tick : stall_check)(comm, now, elapsed);
+    }
     verdicts_carry_out(context);
     notices_expire(context, now);
     segments_expire(context, elapsed);
@@ -104,10 +109,11 @@ static nfds_t arm_plugins(context_t *context, struct pollfd *fds, int *milliseco
 static void nap(context_t *context)
 {
     int milliseconds = context->urgent ? URGENT_NAP_MILLISECONDS : NAP_MILLISECONDS;
-    if (context->pollers || !list_empty(&context->connecting))
-        milliseconds = POLLING_NAP_MILLISECONDS;
+    bool polls = context->pollers || !list_empty(&context->connecting);
     struct pollfd fds[JOB_MAX_PLUGINS + 1];
-    nfds_t count = arm_plugins(context, fds, &milliseconds);
+    nfds_t count = rma_arm(context, &polls) ? arm_plugins(context, fds, &milliseconds) : 0;
+    if (polls)
+        milliseconds = POLLING_NAP_MILLISECONDS;
     if (!count) {
         sched_yield();
         return;
@@ -175,8 +181,7 @@ static void drive(context_t *context, bool (*done)(void *), void *argument)
     }
     context->driving = false;
     context_notify(context);
-    if (UNLIKELY(context->has_thread && context->detached))
-        pthread_cond_signal(&context->thread_wanted);
+    context_want_thread(context);
 }
 
 void context_wait(context_t *context, bool (*done)(void *), void *argument)

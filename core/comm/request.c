@@ -15,9 +15,9 @@ static weft_status_t check_options(const char *call, const weft_opts_t *options)
             WEFT_ERR_INVALID,
             "%s was given the timeout %g; use seconds, 0 for WEFT_TIMEOUT, or INFINITY", call,
             options->timeout);
-    if (options->flags)
+    if (options->flags || options->reserved)
         return error_set(WEFT_ERR_INVALID, "%s was given the flags %#x, and weft %s defines none",
-                         call, options->flags, weft_version());
+                         call, options->flags | (unsigned)options->reserved, weft_version());
     if ((unsigned)options->memory > WEFT_MEMORY_HIP)
         return error_set(WEFT_ERR_INVALID, "%s was given %d, which is no kind of memory", call,
                          (int)options->memory);
@@ -29,26 +29,31 @@ static weft_status_t check_options(const char *call, const weft_opts_t *options)
     return WEFT_OK;
 }
 
-static weft_status_t copy_options(const char *call, const weft_opts_t *given, weft_opts_t *options)
+weft_status_t sized_copy(const char *call, const char *macro, const void *given, void *copy,
+                         size_t bytes)
 {
-    if (given->size < sizeof(given->size) || given->size % sizeof(given->size))
+    size_t size = *(const size_t *)given;
+    if (size < sizeof(size) || size % sizeof(size))
         return error_set(WEFT_ERR_INVALID,
-                         "%s was given options whose size is %zu; make them with WEFT_OPTS", call,
-                         given->size);
-    for (size_t i = sizeof(*options); i < given->size; i++)
+                         "%s was given options whose size is %zu; make them with %s", call, size,
+                         macro);
+    for (size_t i = bytes; i < size; i++)
         if (((const char *)given)[i])
             return error_set(WEFT_ERR_UNSUPPORTED,
                              "%s was given an option that weft %s does not know; use a newer weft",
                              call, weft_version());
-    memcpy(options, given, given->size < sizeof(*options) ? given->size : sizeof(*options));
-    return check_options(call, options);
+    memcpy(copy, given, size < bytes ? size : bytes);
+    return WEFT_OK;
 }
 
 weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
                            weft_opts_t *options)
 {
     *options = (weft_opts_t){0};
-    weft_status_t status = given ? copy_options(call, given, options) : WEFT_OK;
+    weft_status_t status = WEFT_OK;
+    if (given &&
+        (status = sized_copy(call, "WEFT_OPTS", given, options, sizeof(*options))) == WEFT_OK)
+        status = check_options(call, options);
     if (options->timeout == 0)
         options->timeout = context->default_timeout;
     return status;
@@ -69,7 +74,7 @@ void request_free_spares(context_t *context)
         free(LIST_OWNER(node, weft_request_t, in_comm));
 }
 
-static weft_status_t refuse(weft_comm_t *comm, const call_t *call)
+weft_status_t request_refuse(weft_comm_t *comm, const call_t *call)
 {
     if (!comm->verdict.status)
         return error_set(WEFT_ERR_INVALID,
@@ -84,13 +89,13 @@ weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_op
 {
     context_t *context = comm->context;
     if (UNLIKELY(comm->verdict.status || comm->closing))
-        return refuse(comm, call);
+        return request_refuse(comm, call);
     weft_request_t *request = *begun;
     if (options->request) {
         *begun = request = request_allocate(context);
         if (!request) {
             verdict_no_memory(comm);
-            return refuse(comm, call);
+            return request_refuse(comm, call);
         }
         comm->references++;
         context->detached++;
@@ -144,8 +149,8 @@ static weft_status_t report_failure(const weft_request_t *request)
                          " bytes, and dropped the rest; give it a larger buffer",
                          call.text, request->transfer.arrived, request->transfer.op.length);
     if (request->cancelled)
-        return error_set(request->status,
-                         "%s was cancelled, because its communicator was destroyed", call.text);
+        return error_set(request->status, "%s was cancelled, because its %s was destroyed",
+                         call.text, request->call.kind > CALL_RECV ? "context" : "communicator");
     return verdict_report(request->comm, call.text);
 }
 
@@ -172,8 +177,8 @@ weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options
     context_t *context = request->comm->context;
     if (options->request) {
         *options->request = request;
-        if (UNLIKELY(context->has_thread && !has_ended(request)))
-            pthread_cond_signal(&context->thread_wanted);
+        if (!has_ended(request))
+            context_want_thread(context);
         return WEFT_OK;
     }
     if (!has_ended(request))

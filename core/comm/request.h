@@ -3,6 +3,7 @@
 #define WEFT_CORE_REQUEST_H
 
 #include "peer.h"
+#include "rma/order.h"
 
 struct weft_request {
     list_t in_comm;
@@ -26,13 +27,24 @@ struct weft_request {
             weft_coll_call_t arguments;
             size_t *arrays; /* copies of the counts and offsets, or NULL */
         };
+        struct {
+            list_t in_rma; /* a link's backlog, or a context's waits */
+            order_t order;
+            uint64_t *old;
+            bool until_complete; /* and not just queued */
+        };
     };
 };
 
+/* Copies a caller's struct, which `macro` makes, over one of `bytes` that is zeroed. */
+weft_status_t sized_copy(const char *call, const char *macro, const void *given, void *copy,
+                         size_t bytes);
 /* Checks the options, which may be NULL, and fills in the defaults. The lock need not be held. */
 weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
                            weft_opts_t *options);
 
+/* Fails a call on a communicator that has a verdict or is being destroyed. */
+weft_status_t request_refuse(weft_comm_t *comm, const call_t *call);
 /* Puts a call on record, unless the communicator has failed. `*request` comes in as the caller's
  * own storage, which serves if the call blocks. */
 weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_opts_t *options,

@@ -51,6 +51,14 @@ void node_segments_free(weft_comm_t *comm);
 
 /* ---- arena.c: weft_mem_alloc ---- */
 
+/* Sets the reason for error_text() if it fails. */
+weft_status_t arena_allocate(context_t *context, size_t bytes, void **ptr);
+/* False unless `ptr` starts a block. */
+bool arena_release(context_t *context, void *ptr);
+/* These two concern the block that holds `address`, if there is one. The first counts its windows.
+ * After the second, its place is never handed out again. */
+void arena_pin(context_t *context, const void *address, int change);
+void arena_condemn(context_t *context, const void *address);
 bool shared_find(const weft_job_t *job, const void *address, size_t bytes, weft_shared_ref_t *ref);
 bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,
                      weft_allocation_t *allocation);

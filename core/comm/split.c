@@ -56,7 +56,7 @@ static weft_status_t split(weft_comm_t *comm, wish_t own, wish_t *wishes, int *j
 {
     invocation_t exchange = {WEFT_COLL_ALLGATHER,
                              WEFT_UINT8,
-                             .is_split = true,
+                             .on_behalf_of = CALL_SPLIT,
                              .count = sizeof(own),
                              .send = {LAYOUT_ONE, &own, sizeof(own)},
                              .recv = {LAYOUT_EVEN, wishes, sizeof(own)}};

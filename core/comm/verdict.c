@@ -3,6 +3,7 @@
 #include "collective.h"
 #include "error.h"
 #include "failure.h"
+#include "rma/hooks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +40,8 @@ static void spread(const weft_comm_t *comm)
 
 static void adopt(weft_comm_t *comm, const verdict_t *verdict)
 {
+    if (comm->parent)
+        comm = comm->parent;
     if (comm->verdict.status)
         return;
     const weft_request_t *pending = comm_current_collective(comm);
@@ -125,6 +128,8 @@ void verdict_carry_out(weft_comm_t *comm)
     comm->status = comm->verdict.status;
     peers_disconnect(comm);
     collectives_cancel(comm);
+    if (comm->one_sided)
+        rma_cancel(comm);
     inquiry_drop(comm);
     LIST_EACH (node, &comm->pending)
         request_end(LIST_OWNER(node, weft_request_t, in_comm), comm->status);

@@ -36,10 +36,8 @@ static const struct {
     [WEFT_KIND_RMA] = {"rma",
                        SETTING_RMA,
                        sizeof(weft_rma_vtable_t),
-                       {SLOT(rma, create), SLOT(rma, destroy), SLOT(rma, window_open),
-                        SLOT(rma, window_connect), SLOT(rma, window_close), SLOT(rma, context_open),
-                        SLOT(rma, context_offer), SLOT(rma, context_connect),
-                        SLOT(rma, context_close), SLOT(rma, post), SLOT(rma, progress)}},
+                       {SLOT(rma, open), SLOT(rma, link_open), SLOT(rma, link_close),
+                        SLOT(rma, post)}},
     [WEFT_KIND_COLL] = {"coll",
                         SETTING_COLL,
                         sizeof(weft_coll_vtable_t),
@@ -88,12 +86,6 @@ static void do_nothing(void *state)
     (void)state;
 }
 
-static weft_status_t never_sleep(void *context, int *fd)
-{
-    (void)context, (void)fd;
-    return WEFT_PENDING;
-}
-
 static weft_status_t open_nothing(const weft_host_t *host, const weft_job_t *job, void **state)
 {
     (void)host, (void)job;
@@ -122,7 +114,7 @@ static void fill_slots(plugin_t *plugin)
         DEFAULT(plugin->net.flush, always_ok);
         break;
     case WEFT_KIND_RMA:
-        DEFAULT(plugin->rma.arm, never_sleep);
+        DEFAULT(plugin->rma.close, do_nothing);
         break;
     case WEFT_KIND_COLL:
         DEFAULT(plugin->coll.arm, always_ok);
@@ -165,6 +157,10 @@ weft_status_t descriptor_read_table(plugin_t *plugin, const void *vtable)
             return error_set(WEFT_ERR_PLUGIN, "its vtable of %zu bytes lacks the required slot %s",
                              size, slot->name);
     }
+    if (info->kind == WEFT_KIND_RMA && info->needs_net &&
+        !(plugin->rma.key_offer && plugin->rma.key_take && plugin->rma.key_drop))
+        return error_set(WEFT_ERR_PLUGIN,
+                         "it has needs_net, but lacks key_offer, key_take or key_drop");
     fill_slots(plugin);
     return info->kind == WEFT_KIND_COLL ? check_algorithms(plugin->coll.algorithms) : WEFT_OK;
 }

@@ -42,14 +42,17 @@ typedef struct plugin {
     const char *path;
     bool named; /* by a setting, so that it must not be dropped in silence */
     weft_probe_t probe;
-    /* Laid over defaults, so that no slot is NULL, except a net plugin's `arm` and `fetch`. */
+    /* Laid over defaults, so that no slot is NULL, except a net plugin's `arm`, `fetch` and
+     * `forget`, and an RMA plugin's `progress`, `window_close`, `atomic` and those for keys. */
     union {
         weft_net_vtable_t net;
         weft_rma_vtable_t rma;
         weft_coll_vtable_t coll;
         weft_tuner_vtable_t tuner;
     };
-    void *state; /* from a net or tuner plugin's `open` */
+    void *state;  /* from its `open` */
+    bool started; /* of an RMA plugin: that has succeeded */
+    weft_rma_traits_t traits;
 } plugin_t;
 
 typedef struct plugin_list {

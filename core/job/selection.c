@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#define CARRIER "message"
 #define KNOWN_REACH (WEFT_REACH_LOCAL | WEFT_REACH_REMOTE)
 
 typedef struct request {
@@ -99,6 +100,10 @@ weft_status_t selection_probe(job_t *job, entry_t *entry)
 {
     weft_probe_t *probe = &entry->plugin.probe;
     *probe = (weft_probe_t){.size = sizeof(*probe), .named = entry->plugin.named};
+    const plugin_t *net = entry->plugin.info.needs_net && entry->kind == WEFT_KIND_RMA
+                              ? selection_find(&job->nets, entry->plugin.info.needs_net)
+                              : NULL;
+    probe->rma_vtable = net ? net->probe.rma_vtable : NULL;
     entry->probed = true;
     error_clear();
     weft_status_t status = entry->plugin.info.probe(&core_host, &job->view, probe);
@@ -202,6 +207,15 @@ static weft_status_t drop_unsupported_nets(job_t *job)
     return WEFT_OK;
 }
 
+/* The carrier comes with any list of names, as it takes what the other plugins decline. */
+static bool is_wanted(const request_t *requests, const entry_t *entry)
+{
+    const wishes_t *wishes = &requests[entry->kind].wishes;
+    return wishes_allow(wishes, entry->name) ||
+           (entry->kind == WEFT_KIND_RMA && wishes_are_names(wishes) &&
+            strcmp(entry->name, CARRIER) == 0);
+}
+
 static weft_status_t choose(job_t *job, weft_kind_t kind, const request_t *request)
 {
     const wishes_t *wishes = &request->wishes;
@@ -209,6 +223,9 @@ static weft_status_t choose(job_t *job, weft_kind_t kind, const request_t *reque
     if (wishes_are_names(wishes)) {
         for (int i = 0; i < wishes->count && status == WEFT_OK; i++)
             status = try_entry(job, request->named[i], true);
+        entry_t *carrier = kind == WEFT_KIND_RMA ? catalog_find(job, kind, span_of(CARRIER)) : NULL;
+        if (carrier && status == WEFT_OK)
+            status = try_entry(job, carrier, false);
     } else {
         for (entry_t *entry = job->catalog->first; entry && status == WEFT_OK; entry = entry->next)
             if (entry->kind == kind && entry->state != ENTRY_SHADOWED &&
@@ -225,9 +242,8 @@ static weft_status_t load_files(job_t *job, const request_t *requests, weft_kind
 {
     weft_status_t status = WEFT_OK;
     for (entry_t *entry = job->catalog->first; entry && status == WEFT_OK; entry = entry->next) {
-        const wishes_t *wishes = &requests[entry->kind].wishes;
         if (entry->state == ENTRY_FOUND &&
-            (wishes_allow(wishes, entry->name) || entry->kind == sought_kind))
+            (is_wanted(requests, entry) || entry->kind == sought_kind))
             status = catalog_load(job, entry);
     }
     return status;

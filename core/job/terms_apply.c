@@ -122,6 +122,24 @@ static weft_status_t none_left(const job_t *job, const sheet_t *sheet, weft_kind
                      kind_variable(kind));
 }
 
+/* A net plugin that is only a second choice carries nothing, and nor would an RMA plugin on it. */
+static weft_status_t check_pair(const job_t *job, const plugin_t *rma)
+{
+    const plugin_t *own = selection_find(&job->nets, rma->info.needs_net), *winner = NULL;
+    uint32_t left = own->probe.reach;
+    for (int i = 0; job->nets.at[i] != own; i++) {
+        if (left & job->nets.at[i]->probe.reach)
+            winner = job->nets.at[i];
+        left &= ~job->nets.at[i]->probe.reach;
+    }
+    if (left || !winner)
+        return WEFT_OK;
+    return error_set(WEFT_ERR_PLUGIN,
+                     "WEFT_RMA names %s, which works only over the net plugin %s, but the job has "
+                     "chosen %s; unset WEFT_RMA so that it follows, or put %s first in WEFT_NET",
+                     rma->info.name, own->info.name, winner->info.name, own->info.name);
+}
+
 static weft_status_t check_enough(const job_t *job, const sheet_t *sheet, uint32_t reach)
 {
     for (int i = 0; i < job->nets.count; i++)
@@ -132,6 +150,12 @@ static weft_status_t check_enough(const job_t *job, const sheet_t *sheet, uint32
         return none_left(job, sheet, WEFT_KIND_NET, WEFT_REACH_LOCAL, "reaches ranks on one host");
     if (job->colls.count == 0)
         return none_left(job, sheet, WEFT_KIND_COLL, 0, "runs collectives");
+    for (int i = 0; i < job->rmas.count; i++) {
+        const plugin_t *rma = job->rmas.at[i];
+        weft_status_t status = rma->named && rma->info.needs_net ? check_pair(job, rma) : WEFT_OK;
+        if (status != WEFT_OK)
+            return status;
+    }
     return algorithms_check(job, WEFT_ERR_MISMATCH);
 }
 

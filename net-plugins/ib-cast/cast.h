@@ -9,6 +9,6 @@ double scheduler_weigh(const pace_t *pace);
 
 void *udma_open(const weft_host_t *host, const weft_job_t *job, const rdma_device_t *device,
                 struct ibv_pd *domain);
-void udma_choose(void *state, uint32_t channel, int index);
+void udma_choose(void *state, const weft_net_link_t *link, int index);
 
 #endif

@@ -61,11 +61,13 @@ static uint32_t turn_of(udma_t *udma, uint32_t channel)
     return udma->seen++;
 }
 
-/* The queue pairs of one path alternate too, or a job with one communicator would use one set. */
-void udma_choose(void *state, uint32_t channel, int index)
+/* The queue pairs of one path alternate too, or a job with one communicator would use one set.
+ * Contexts go by their numbers, whichever connects first. */
+void udma_choose(void *state, const weft_net_link_t *link, int index)
 {
     udma_t *udma = state;
-    uint32_t set = (turn_of(udma, channel) + (uint32_t)index) % udma->sets;
+    uint32_t turn = link->context ? link->context : turn_of(udma, link->channel);
+    uint32_t set = (turn + (uint32_t)index) % udma->sets;
     if (udma->set_mask(udma->domain, (uint8_t)(1U << set % 8)))
         warn(udma, "the mask was refused");
 }

@@ -60,6 +60,7 @@ weft_status_t endpoint_open(void *state, const weft_net_link_t *link, void **ope
     TAILQ_INIT(&endpoint->sending);
     TAILQ_INIT(&endpoint->ahead);
     TAILQ_INIT(&endpoint->receiving);
+    TAILQ_INIT(&endpoint->one_sided);
     TAILQ_INIT(&endpoint->restless);
     TAILQ_INIT(&endpoint->resting);
     TAILQ_INSERT_TAIL(&port->endpoints, endpoint, list);
@@ -213,7 +214,7 @@ static bool disown(struct work_list *works)
     work_t *work;
 
     LIST_EACH (work, works) {
-        borrowed |= work->op != NULL;
+        borrowed |= work->op || work->kind == WORK_ONE_SIDED;
         work->endpoint = NULL;
     }
     return borrowed;
@@ -239,7 +240,7 @@ void endpoint_close(void *state)
     port->net->connecting -= !endpoint->connected;
 
     bool reads = disown(&endpoint->sending), writes = disown(&endpoint->receiving);
-    if ((reads || writes) && port->ep) {
+    if ((disown(&endpoint->one_sided) || reads || writes) && port->ep) {
         port_shut(port);
         LIST_EACH (other, &port->endpoints)
             endpoint_fail(other, "was shut to stop a transfer with job rank %d",

@@ -80,17 +80,24 @@ static int open_timer(net_t *net)
     return 0;
 }
 
+weft_status_t net_choose_provider(net_t *net)
+{
+    if (net->provider.info)
+        return WEFT_OK;
+    weft_status_t status =
+        provider_choose(net->host, net->job, net->job->preferred_address, &net->provider);
+    if (status == WEFT_OK)
+        net->host->log(net->job, WEFT_LOG_DEBUG, "net plugin ofi uses %s", net->provider.label);
+    return status;
+}
+
 weft_status_t net_prepare(net_t *net)
 {
     int error;
 
-    if (!net->provider.info) {
-        weft_status_t status =
-            provider_choose(net->host, net->job, net->job->preferred_address, &net->provider);
-        if (status != WEFT_OK)
-            return status;
-        net->host->log(net->job, WEFT_LOG_DEBUG, "net plugin ofi uses %s", net->provider.label);
-    }
+    weft_status_t status = net_choose_provider(net);
+    if (status != WEFT_OK)
+        return status;
     if (!net->fabric && (error = fi_fabric(net->provider.info->fabric_attr, &net->fabric, NULL))) {
         net->fabric = NULL;
         return net_fail(net, "open its fabric", error);
@@ -142,6 +149,7 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
     probe->latency = provider.is_tcp && !job->loopback_only ? 25e-6 : 8e-6;
     probe->bandwidth = bandwidth_of(&provider);
     probe->vtable = &vtable;
+    probe->rma_vtable = provider.info->caps & FI_RMA ? &rma_vtable : NULL;
     snprintf(probe->devices, sizeof(probe->devices), "%s (libfabric %u.%u)", provider.label,
              FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
     fi_freeinfo(provider.info);

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define BLOCK_WORKS 16
 #define LINE_BYTES 64
@@ -36,11 +37,14 @@ static int register_memory(port_t *port, void *base, size_t bytes, uint64_t acce
     struct fid_mr *mr;
     int error, tries = 0;
 
-    /* Where keys are the caller's to choose, one that has come round again may be in use. */
-    do
-        error = fi_mr_reg(port->domain, base, bytes, access, 0, port->net->keys_used++ & key_mask,
-                          0, &mr, NULL);
-    while (error == -FI_ENOKEY && ++tries <= UINT16_MAX);
+    /* Where keys are the caller's to choose, one that has come round again may be in use. One that
+     * opens memory to the network must not be guessed. */
+    do {
+        uint64_t key = port->net->keys_used++;
+        if (access & FI_REMOTE_WRITE && getentropy(&key, sizeof(key)))
+            return -errno;
+        error = fi_mr_reg(port->domain, base, bytes, access, 0, key & key_mask, 0, &mr, NULL);
+    } while (error == -FI_ENOKEY && ++tries <= UINT16_MAX);
     if (error)
         return error;
     if (domain->mr_mode & FI_MR_ENDPOINT &&
@@ -75,9 +79,10 @@ static void block_free(block_t *block)
     free(block);
 }
 
-static int block_map_frames(port_t *port, block_t *block, size_t frame_bytes)
+static int block_map_frames(port_t *port, block_t *block, const pool_t *pool)
 {
-    size_t stride = (FRAME_OFFSET + frame_bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
+    uint64_t access = pool == &port->operands ? FI_READ | FI_WRITE : FI_SEND | FI_RECV;
+    size_t stride = (FRAME_OFFSET + pool->frame_bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
 
     block->bytes = BLOCK_WORKS * stride;
     char *frames =
@@ -86,7 +91,7 @@ static int block_map_frames(port_t *port, block_t *block, size_t frame_bytes)
         return -FI_ENOMEM;
     block->frames = frames;
     int error = port->net->provider.registers
-                    ? register_memory(port, frames, block->bytes, FI_SEND | FI_RECV, &block->mr)
+                    ? register_memory(port, frames, block->bytes, access, &block->mr)
                     : 0;
     for (size_t i = 0; i < BLOCK_WORKS; i++) {
         block->works[i].frame = (frame_t *)(frames + i * stride + FRAME_OFFSET);
@@ -100,7 +105,7 @@ static int pool_grow(port_t *port, pool_t *pool)
     block_t *block = calloc(1, sizeof(*block));
     if (!block)
         return -FI_ENOMEM;
-    int error = pool->frame_bytes ? block_map_frames(port, block, pool->frame_bytes) : 0;
+    int error = pool->frame_bytes ? block_map_frames(port, block, pool) : 0;
     if (error) {
         block_free(block);
         return error;
@@ -153,7 +158,7 @@ bool work_is_taken(const port_t *port, const void *context)
 {
     return pool_has_taken(&port->send_frames, context) ||
            pool_has_taken(&port->receive_frames, context) ||
-           pool_has_taken(&port->payloads, context);
+           pool_has_taken(&port->payloads, context) || pool_has_taken(&port->operands, context);
 }
 
 static struct fid_mr *lasting_registration(port_t *port, const void *address, size_t bytes)
@@ -201,6 +206,55 @@ int work_take_payload(endpoint_t *endpoint, work_kind_t kind, void *payload, siz
     return 0;
 }
 
+struct fid_mr *memory_expose(port_t *port, weft_rma_window_t *window)
+{
+    const net_t *net = port->net;
+    exposure_t *exposure = NULL;
+
+    for (exposure_t *known = window->state; known; known = known->next) {
+        if (known->port == port)
+            return known->mr;
+        exposure = known->port ? exposure : known;
+    }
+    if (!exposure && (exposure = calloc(1, sizeof(*exposure)))) {
+        exposure->next = window->state;
+        window->state = exposure;
+    }
+    int error = -FI_ENOMEM;
+    if (exposure) {
+        exposure->port = port;
+        LIST_INSERT_HEAD(&port->exposures, exposure, in_port);
+        error =
+            register_memory(port, window->base, window->bytes,
+                            FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE, &exposure->mr);
+    }
+    if (!error)
+        return exposure->mr;
+    net->host->log(net->job, WEFT_LOG_WARN,
+                   "RMA plugin ofi leaves a window to messages, which are slower: %s cannot "
+                   "register it: %s%s",
+                   net->provider.label, fi_strerror(-error), remedy_for(error));
+    return NULL;
+}
+
+static void withdraw(exposure_t *exposure)
+{
+    if (exposure->port)
+        LIST_REMOVE(exposure, in_port);
+    exposure->port = NULL;
+    deregister(&exposure->mr);
+}
+
+void memory_close_window(void *state, weft_rma_window_t *window)
+{
+    (void)state;
+    for (exposure_t *next, *exposure = window->state; exposure; exposure = next) {
+        next = exposure->next;
+        withdraw(exposure);
+        free(exposure);
+    }
+}
+
 static void pool_deregister(pool_t *pool)
 {
     block_t *block;
@@ -217,6 +271,9 @@ void memory_deregister(port_t *port)
     pool_deregister(&port->send_frames);
     pool_deregister(&port->receive_frames);
     pool_deregister(&port->payloads);
+    pool_deregister(&port->operands);
+    while (!LIST_EMPTY(&port->exposures))
+        withdraw(LIST_FIRST(&port->exposures));
     for (registration_t *known; (known = SLIST_FIRST(&port->registrations));) {
         SLIST_REMOVE_HEAD(&port->registrations, list);
         deregister(&known->mr);
@@ -237,6 +294,7 @@ void memory_free(port_t *port)
     pool_free(&port->send_frames);
     pool_free(&port->receive_frames);
     pool_free(&port->payloads);
+    pool_free(&port->operands);
 }
 
 void memory_forget(void *state, uint64_t allocation)

@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <sys/queue.h>
 #include <time.h>
+#include <weft/plugin/rma.h>
 
 #define CAUSE_BYTES 384
 #define COPY_BYTES ((size_t)8 << 10) /* the longest payload that is copied behind its frame */
@@ -43,7 +44,8 @@ typedef enum work_kind {
     WORK_SEND_FRAME,
     WORK_SEND_PAYLOAD,
     WORK_RECEIVE_FRAME,
-    WORK_RECEIVE_PAYLOAD
+    WORK_RECEIVE_PAYLOAD,
+    WORK_ONE_SIDED
 } work_kind_t;
 
 /* One libfabric operation. It belongs to the port, since it may outlive its endpoint. */
@@ -65,6 +67,7 @@ typedef struct work {
     weft_net_op_t *op; /* whose buffer it uses, if any */
     incoming_t *incoming;
     void *stash; /* owned */
+    weft_rma_op_t *one_sided;
 } work_t;
 TAILQ_HEAD(work_list, work);
 
@@ -74,6 +77,19 @@ struct pool {
     struct work_list spare;
     SLIST_HEAD(, block) blocks;
 };
+
+/* In place of the frame of a one-sided work. */
+typedef struct operands {
+    uint64_t operand, compare, old;
+} operands_t;
+
+/* A window's registration with one port. The window's `state` is the first of them. */
+typedef struct exposure {
+    LIST_ENTRY(exposure) in_port;
+    struct exposure *next;
+    port_t *port;      /* NULL once that is shut */
+    struct fid_mr *mr; /* NULL also if it was refused */
+} exposure_t;
 
 /* The plugin's part of a send, in its `scratch`. */
 typedef struct outgoing {
@@ -122,7 +138,7 @@ struct endpoint {
     uint32_t frames_sent;
     uint64_t offers_sent, credit;
 
-    struct work_list ahead, receiving;
+    struct work_list ahead, receiving, one_sided;
     struct incoming_list restless, resting;
     uint32_t frames_seen, frames_ahead;
     uint64_t offers_seen, pulls_sent, credit_held, credit_owed;
@@ -144,9 +160,10 @@ struct port {
     int wait_fd;       /* -1 if the provider has none */
     handle_t handle;   /* what its endpoints have in common */
 
-    pool_t send_frames, receive_frames, payloads;
+    pool_t send_frames, receive_frames, payloads, operands;
     size_t frame_receives, payload_receives; /* posted */
     SLIST_HEAD(, registration) registrations;
+    LIST_HEAD(, exposure) exposures;
 
     TAILQ_HEAD(endpoint_list, endpoint) endpoints, due;
     endpoint_t **by_rank;
@@ -203,6 +220,8 @@ static inline const weft_net_host_t *core_of(const endpoint_t *endpoint)
 /* Functions that give an int follow libfabric: 0, or a negative error number. */
 
 /* engine.c */
+/* Does nothing once it has succeeded. */
+weft_status_t net_choose_provider(net_t *net);
 /* Readies the job for a port: its provider, fabric, epoll set and timer. */
 weft_status_t net_prepare(net_t *net);
 weft_status_t net_fail(const net_t *net, const char *what, int error);
@@ -240,6 +259,10 @@ int work_take_payload(endpoint_t *endpoint, work_kind_t kind, void *payload, siz
 void work_give(work_t *work);
 /* Whether a completion's context is a work of this port that is in use. */
 bool work_is_taken(const port_t *port, const void *context);
+/* The window's registration, which is made if there is none. NULL, with a warning, if that fails.
+ */
+struct fid_mr *memory_expose(port_t *port, weft_rma_window_t *window);
+void memory_close_window(void *state, weft_rma_window_t *window);
 void memory_deregister(port_t *port);
 void memory_free(port_t *port);
 void memory_forget(void *state, uint64_t allocation);
@@ -278,6 +301,10 @@ void receive_frame_completed(port_t *port, work_t *work, size_t bytes, bool fail
 void receive_payload_completed(port_t *port, work_t *work, size_t bytes, bool failed);
 bool receive_resume(endpoint_t *endpoint);
 void receive_drop_all(endpoint_t *endpoint);
+
+/* rma.c */
+extern const weft_rma_vtable_t rma_vtable;
+void rma_completed(work_t *work, bool failed);
 
 /* progress.c */
 bool progress(void *state);

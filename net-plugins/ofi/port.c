@@ -161,6 +161,7 @@ static weft_status_t port_create(net_t *net, uint32_t channel, port_t **created)
     pool_init(&port->send_frames, FRAME_OVERHEAD + COPY_BYTES);
     pool_init(&port->receive_frames, FRAME_OVERHEAD + net->provider.message_bytes);
     pool_init(&port->payloads, 0);
+    pool_init(&port->operands, sizeof(operands_t));
     TAILQ_INIT(&port->endpoints);
     TAILQ_INIT(&port->due);
     TAILQ_INSERT_TAIL(&net->ports, port, list);

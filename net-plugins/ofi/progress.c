@@ -33,6 +33,8 @@ static void dispatch(port_t *port, work_t *work, size_t bytes, bool failed)
         receive_frame_completed(port, work, bytes, failed);
     else if (work->kind == WORK_RECEIVE_PAYLOAD)
         receive_payload_completed(port, work, bytes, failed);
+    else if (work->kind == WORK_ONE_SIDED)
+        rma_completed(work, failed);
     else
         transmit_completed(work, failed);
 }
@@ -64,8 +66,10 @@ static bool read_error(port_t *port)
     work_t *work = entry.op_context;
     if (work->endpoint)
         endpoint_fail(work->endpoint, "cannot complete a %s: %s%s",
-                      work->kind == WORK_RECEIVE_PAYLOAD ? "receive" : "send", cause,
-                      remedy_for(-entry.err));
+                      work->kind == WORK_RECEIVE_PAYLOAD ? "receive"
+                      : work->kind == WORK_ONE_SIDED     ? "one-sided operation"
+                                                         : "send",
+                      cause, remedy_for(-entry.err));
     /* Nothing tells whose frame it was. One that is too long is a stranger's, and on TCP the loss
      * of the connection tells. */
     else if (work->kind == WORK_RECEIVE_FRAME && !net->provider.is_tcp && entry.err != FI_ETRUNC &&

@@ -79,4 +79,10 @@ static inline uint64_t tag_of(uint64_t tag_base, uint64_t count)
     return tag_base ^ (count & TAG_COUNT_MASK);
 }
 
+/* Opens a window to one-sided operations. */
+typedef struct window_key {
+    uint64_t address, key; /* as the provider counts them */
+    uint64_t has_atomics;
+} window_key_t;
+
 #endif

@@ -149,6 +149,37 @@ static int list_devices(const char *name, const char *address, struct fi_info *h
                       list);
 }
 
+/* The same device with more capabilities, or NULL. To ask for them at once might bring in a slower
+ * layer for messages too. */
+static struct fi_info *enhance(const search_t *search, const struct fi_info *plain, uint64_t caps,
+                               const char *address)
+{
+    const char *name = plain->fabric_attr->prov_name;
+    struct fi_info *hints = make_hints(name), *list, *found = NULL;
+
+    if (hints)
+        hints->caps |= caps;
+    if (hints && !list_devices(name, address, hints, &list)) {
+        for (const struct fi_info *info = list; info && !found; info = info->next)
+            if (!strcmp(info->fabric_attr->prov_name, name) &&
+                !strcmp(info->domain_attr->name, plain->domain_attr->name) &&
+                info->addr_format == plain->addr_format && can_carry_the_job(search, info))
+                found = fi_dupinfo(info);
+        fi_freeinfo(list);
+    }
+    fi_freeinfo(hints);
+    return found;
+}
+
+static struct fi_info *most_capable(const search_t *search, const struct fi_info *plain,
+                                    const char *address)
+{
+    struct fi_info *info = enhance(search, plain, FI_RMA | FI_ATOMIC, address);
+
+    info = info ? info : enhance(search, plain, FI_RMA, address);
+    return info ? info : fi_dupinfo(plain);
+}
+
 static struct fi_info *try_provider(search_t *search, const char *name)
 {
     char address[INET_TEXT_BYTES];
@@ -164,7 +195,8 @@ static struct fi_info *try_provider(search_t *search, const char *name)
     if (error && errno == EMFILE)
         error = -EMFILE;
     const struct fi_info *best = error ? NULL : pick(search, list);
-    struct fi_info *chosen = best ? fi_dupinfo(best) : NULL;
+    struct fi_info *chosen =
+        best ? most_capable(search, best, is_tcp(name) ? address : NULL) : NULL;
     fi_freeinfo(hints);
     if (!error)
         fi_freeinfo(list);

@@ -22,6 +22,7 @@ static const option_t required[] = {
     {"SHM_DEVICES", ""},
     {"SELF_DEVICES", ""},
     {"ACC_DEVICES", ""},
+    {"ATOMIC_MODE", "cpu"}, /* a NIC's are not atomic against those of this host's ranks */
 };
 
 static const option_t defaults[] = {
@@ -121,7 +122,8 @@ ucs_status_t config_make_context(const devices_t *devices, const char *transport
 {
     static char *no_variables[] = {NULL};
     const ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES,
-                                 .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
+                                 .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | UCP_FEATURE_RMA |
+                                             UCP_FEATURE_AMO64};
     char list[LIST_BYTES];
     ucp_config_t *config;
 

@@ -108,7 +108,7 @@ static bool is_using_buffers(const endpoint_t *endpoint)
     LIST_EACH (transfer, &endpoint->running)
         if (!transfer->by_rendezvous || !endpoint->net->devices.rdma_ports)
             return true;
-    return false;
+    return endpoint->rma_link && rma_is_running(endpoint->rma_link);
 }
 
 /* UCP lets go of a connection and its buffers in turns of the worker, which need no peer. The bound

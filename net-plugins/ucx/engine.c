@@ -182,5 +182,6 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
         probe->bandwidth = loopback ? 3e9 : 1.25e9;
     }
     probe->vtable = devices.has_efa ? &polling : &sleeping;
+    probe->rma_vtable = &rma_vtable;
     return WEFT_OK;
 }

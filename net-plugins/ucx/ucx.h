@@ -8,6 +8,7 @@
 #include <sys/epoll.h>
 #include <sys/queue.h>
 #include <ucp/api/ucp.h>
+#include <weft/plugin/rma.h>
 
 #define CAUSE_BYTES 512
 #define ROUTE_BYTES 192
@@ -69,6 +70,7 @@ struct endpoint {
 
     counts_t done, done_there, asked_for;
     bool owes_tally;
+    struct link *rma_link; /* if it serves a context */
 
     /* Once set, nothing more is sent, and `broken` follows when all that came is handed over. */
     char cause[CAUSE_BYTES];
@@ -247,6 +249,11 @@ weft_status_t flush(endpoint_t *endpoint);
 ucs_status_t on_tally(void *state, const void *frame, size_t frame_bytes, void *data, size_t length,
                       const ucp_am_recv_param_t *about);
 void tallies_answer(net_t *net);
+
+/* rma.c. Its slots take the lock themselves. */
+extern const weft_rma_vtable_t rma_vtable;
+/* Whether UCP still works on an operation of the link. */
+bool rma_is_running(const struct link *link);
 
 /* progress.c */
 /* One turn of the worker. Returns whether anything moved. */

@@ -17,6 +17,11 @@ static void retire(lane_t *lane, uint32_t ordinal)
         slot_release(endpoint->net, record->slot);
         if (record->is_frame)
             endpoint->delivered = record->number + 1;
+        if (record->op) {
+            record->op->old = *record->old;
+            record->op->done = true;
+            lane->operations--;
+        }
         if (!record->piece.source)
             continue;
         lane->writes_delivered++;
@@ -39,6 +44,9 @@ bool completions_accept_receipt(endpoint_t *endpoint, const receipt_frame_t *rec
     while ((int32_t)(receipt->writes - lane->writes_delivered) > 0) {
         if (lane->retired == lane->posted)
             return false;
+        /* That a later write has arrived does not mean that a read has come back. */
+        if (lane->requests[lane->retired % SEND_QUEUE_DEPTH].op)
+            break;
         retire(lane, lane->retired);
     }
     return true;

@@ -42,7 +42,8 @@ weft_status_t connect_begin(endpoint_t *endpoint, void *handle, size_t *handle_b
     handshake_t *handshake = endpoint->handshake = calloc(1, sizeof(*handshake));
     if (!handshake)
         return explain_failure(net, NULL, "make an endpoint", 0);
-    int64_t queue_pairs = net->settings[VERBS_QUEUE_PAIRS]->number;
+    /* A context keeps its order by using one. */
+    int64_t queue_pairs = endpoint->link->context ? 1 : net->settings[VERBS_QUEUE_PAIRS]->number;
     handle_t *ours = &handshake->ours;
     *ours = (handle_t){
         .version = PROTOCOL_VERSION,
@@ -119,6 +120,7 @@ static weft_status_t open_lanes(endpoint_t *endpoint, const handle_t *theirs)
         lane_t *lane = &endpoint->lanes[endpoint->lane_count++];
         lane->endpoint = endpoint;
         lane->index = i;
+        lane->one_sided = endpoint->link->context;
         lane->path = i / endpoint->lanes_per_path;
         const path_t *path = &endpoint->paths[lane->path];
         int card = leads ? path->leader_card : path->follower_card;

@@ -32,17 +32,23 @@ static weft_status_t open_nics(net_t *net)
     return WEFT_OK;
 }
 
+weft_status_t net_open_nics(net_t *net)
+{
+    if (net->events >= 0)
+        return WEFT_OK;
+    unsigned held = standard_fds_hold();
+    weft_status_t status = open_nics(net);
+    standard_fds_release(held);
+    return status;
+}
+
 weft_status_t endpoint_open(void *state, const weft_net_link_t *link, void **opened, void *handle,
                             size_t *handle_bytes)
 {
     net_t *net = state;
-    if (net->events < 0) {
-        unsigned held = standard_fds_hold();
-        weft_status_t status = open_nics(net);
-        standard_fds_release(held);
-        if (status != WEFT_OK)
-            return status;
-    }
+    weft_status_t status = net_open_nics(net);
+    if (status != WEFT_OK)
+        return status;
     endpoint_t *endpoint = calloc(1, sizeof(*endpoint));
     if (!endpoint)
         return explain_failure(net, NULL, "make an endpoint", 0);
@@ -56,7 +62,7 @@ weft_status_t endpoint_open(void *state, const weft_net_link_t *link, void **ope
     STAILQ_INIT(&endpoint->to_copy);
     TAILQ_INSERT_TAIL(&net->endpoints, endpoint, in_net);
 
-    weft_status_t status = connect_begin(endpoint, handle, handle_bytes);
+    status = connect_begin(endpoint, handle, handle_bytes);
     if (status == WEFT_OK)
         *opened = endpoint;
     else

@@ -5,7 +5,7 @@
 #include "rdma_devices.h"
 
 #include <infiniband/verbs.h>
-#include <weft/plugin/plugin.h>
+#include <weft/plugin/net.h>
 
 /* What a lane has shown of its speed. It starts as zeros, and only the hooks touch it. */
 typedef struct pace {
@@ -22,8 +22,8 @@ typedef struct verbs_hooks {
      * with NULL that is not called. */
     void *(*nic_open)(const weft_host_t *host, const weft_job_t *job, const rdma_device_t *device,
                       struct ibv_pd *domain);
-    /* The next queue pair made on the NIC is number `index` of a path of that channel. */
-    void (*before_queue_pair)(void *nic, uint32_t channel, int index);
+    /* The next queue pair made on the NIC is number `index` of a path of that link. */
+    void (*before_queue_pair)(void *nic, const weft_net_link_t *link, int index);
 
     /* Optional, as a pair. A write has been acknowledged `seconds` after it was posted, and in that
      * time the lane has delivered `bytes`, its own included. */

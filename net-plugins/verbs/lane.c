@@ -45,6 +45,19 @@ static struct ibv_qp *create_queue_pair(lane_t *lane)
     }
 }
 
+int lane_start(lane_t *lane)
+{
+    /* Random, so that late packets for an earlier queue pair of this number are not taken. */
+    TEMP_FAILURE_RETRY(getrandom(&lane->first_packet, sizeof(lane->first_packet), 0));
+    lane->first_packet &= PACKET_NUMBER_MASK;
+    struct ibv_qp_attr state = {.qp_state = IBV_QPS_INIT,
+                                .port_num = lane->nic->port,
+                                .qp_access_flags = lane->one_sided ? nic_remote_access(lane->nic)
+                                                                   : IBV_ACCESS_REMOTE_WRITE};
+    return ibv_modify_qp(lane->queue_pair, &state,
+                         IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+}
+
 weft_status_t lane_open(lane_t *lane)
 {
     const endpoint_t *endpoint = lane->endpoint;
@@ -53,22 +66,14 @@ weft_status_t lane_open(lane_t *lane)
     if (status != WEFT_OK)
         return status;
     if (nic->hook_state)
-        verbs_hooks.before_queue_pair(nic->hook_state, endpoint->link->channel,
+        verbs_hooks.before_queue_pair(nic->hook_state, endpoint->link,
                                       (int)(lane->index % endpoint->lanes_per_path));
     if (!(lane->completions = nic_reserve(nic, completion_entries(lane))) ||
         !(lane->queue_pair = create_queue_pair(lane)))
         return explain_failure(nic->net, nic->card.name, "make a queue pair", QUEUE_PAIR_BYTES);
     SLIST_INSERT_HEAD(&nic->lanes[lane->queue_pair->qp_num % LANE_BUCKETS], lane, in_nic);
 
-    /* Random, so that late packets for an earlier queue pair of this number are not taken. */
-    TEMP_FAILURE_RETRY(getrandom(&lane->first_packet, sizeof(lane->first_packet), 0));
-    lane->first_packet &= PACKET_NUMBER_MASK;
-    struct ibv_qp_attr state = {.qp_state = IBV_QPS_INIT,
-                                .port_num = nic->port,
-                                .qp_access_flags = IBV_ACCESS_REMOTE_WRITE};
-    if ((errno =
-             ibv_modify_qp(lane->queue_pair, &state,
-                           IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)))
+    if ((errno = lane_start(lane)))
         return explain_failure(nic->net, nic->card.name, "start a queue pair", 0);
 
     if (nic->inbox.shared) {
@@ -95,14 +100,15 @@ int lane_connect(lane_t *lane, uint32_t far_number, uint32_t far_first_packet)
     const nic_t *nic = lane->nic;
     const card_t *far = &lane->far_card;
     const weft_value_t *const *settings = nic->net->settings;
+    uint8_t reads = lane->one_sided ? MAX(MIN(nic->card.reads, far->reads), 1) : 1;
     struct ibv_qp_attr state = {
         .qp_state = IBV_QPS_RTR,
         .path_mtu = MIN(nic->card.mtu, far->mtu),
         .dest_qp_num = far_number,
         .rq_psn = far_first_packet & PACKET_NUMBER_MASK,
         .sq_psn = lane->first_packet,
-        .max_rd_atomic = 1,
-        .max_dest_rd_atomic = 1,
+        .max_rd_atomic = reads,
+        .max_dest_rd_atomic = reads,
         .min_rnr_timer = NOT_READY_PAUSE,
         .timeout = timeout_for(nic->net->peer_timeout),
         .retry_cnt = RETRIES,

@@ -49,6 +49,7 @@ weft_status_t nic_prepare(nic_t *nic)
 
 void nic_release(nic_t *nic)
 {
+    loopback_close(nic);
     if (nic->inbox.shared)
         ibv_destroy_srq(nic->inbox.shared);
     inbox_close(&nic->inbox);
@@ -97,4 +98,10 @@ lane_t *nic_find_lane(const nic_t *nic, uint32_t number)
         if (lane->queue_pair->qp_num == number)
             break;
     return lane;
+}
+
+unsigned nic_remote_access(const nic_t *nic)
+{
+    return IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+           (nic->limits.atomic_cap == IBV_ATOMIC_NONE ? 0 : IBV_ACCESS_REMOTE_ATOMIC);
 }

@@ -29,7 +29,8 @@ typedef struct card {
     uint8_t distance;    /* from the rank's cores: 0 is nearest */
     uint8_t mtu;         /* enum ibv_mtu */
     uint8_t is_roce, needs_gid;
-    char name[26]; /* device:port, for messages */
+    uint8_t reads; /* and atomics that a queue pair may have under way, in either direction */
+    char name[25]; /* device:port, for messages */
 } card_t;
 
 /* Each round adds to the handle of the one before. */
@@ -52,6 +53,14 @@ typedef struct handle {
 } handle_t;
 
 _Static_assert(sizeof(handle_t) <= WEFT_NET_MAX_HANDLE, "a handle must fit");
+
+/* Opens a window to one-sided operations by one lane, which is the same for all of a link's keys.
+ */
+typedef struct window_key {
+    uint64_t address;
+    uint32_t key;
+    uint16_t lane, has_atomics;
+} window_key_t;
 
 /* ---- Frames ----
  *

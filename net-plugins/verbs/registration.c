@@ -7,7 +7,7 @@
 
 #define ACCESS_WRITTEN (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
 
-static bool find_allocation(const net_t *net, void *address, size_t bytes, weft_allocation_t *found)
+bool region_find_allocation(const net_t *net, void *address, size_t bytes, weft_allocation_t *found)
 {
     *found = (weft_allocation_t){.size = sizeof(*found), .dmabuf_fd = -1};
     return net->host->allocation_find(net->job, address, bytes, found);
@@ -17,17 +17,14 @@ bool region_pays(net_t *net, void *address, uint64_t bytes)
 {
     weft_allocation_t allocation;
     return !net->cannot_register && (bytes >= (uint64_t)net->settings[VERBS_ZERO_COPY]->number ||
-                                     find_allocation(net, address, bytes, &allocation));
+                                     region_find_allocation(net, address, bytes, &allocation));
 }
 
-/* Relaxed ordering is safe for payloads, since nobody looks at one before its completion. */
-static struct ibv_mr *register_on(const nic_t *nic, const weft_allocation_t *range, unsigned access)
+struct ibv_mr *region_register(const nic_t *nic, const weft_allocation_t *range, unsigned access)
 {
     net_t *net = nic->net;
     struct ibv_mr *registration = NULL;
     uint64_t address = (uintptr_t)range->base;
-    if (net->settings[VERBS_RELAXED_ORDERING]->number)
-        access |= IBV_ACCESS_RELAXED_ORDERING;
     net->counts.registrations++;
     if (range->dmabuf_fd >= 0 && net->dmabuf->number)
         registration = ibv_reg_dmabuf_mr(nic->domain, range->dmabuf_offset, range->bytes, address,
@@ -39,8 +36,11 @@ static struct ibv_mr *register_on(const nic_t *nic, const weft_allocation_t *ran
 static bool extend(net_t *net, region_t *region, const weft_allocation_t *range, uint32_t nics,
                    unsigned access)
 {
+    /* That is safe for payloads, since nobody looks at one before its completion. */
+    if (net->settings[VERBS_RELAXED_ORDERING]->number)
+        access |= IBV_ACCESS_RELAXED_ORDERING;
     EACH_BIT (i, nics) {
-        if (region->on[i] || (region->on[i] = register_on(&net->nics[i], range, access)))
+        if (region->on[i] || (region->on[i] = region_register(&net->nics[i], range, access)))
             continue;
         char why[WHY_BYTES];
         if (!net->warned_of_copies)
@@ -81,7 +81,7 @@ region_t *region_acquire(net_t *net, void *address, size_t bytes, uint32_t nics,
 {
     weft_allocation_t allocation;
     region_t *region = NULL;
-    if (find_allocation(net, address, bytes, &allocation))
+    if (region_find_allocation(net, address, bytes, &allocation))
         region = acquire_cached(net, &allocation, nics);
     if (region || !(region = calloc(1, sizeof(*region))))
         return region;

@@ -23,6 +23,21 @@ uint8_t *memory_map(size_t bytes)
     return memory;
 }
 
+bool words_open(words_t *words, const nic_t *nic)
+{
+    return (words->at = (uint64_t *)memory_map(WORDS_BYTES)) &&
+           (words->registration =
+                ibv_reg_mr(nic->domain, words->at, WORDS_BYTES, IBV_ACCESS_LOCAL_WRITE));
+}
+
+void words_close(words_t *words)
+{
+    if (words->registration)
+        ibv_dereg_mr(words->registration);
+    if (words->at)
+        munmap(words->at, WORDS_BYTES);
+}
+
 static bool register_slab(slab_t *slab, const nic_t *nic)
 {
     struct ibv_mr **registration = &slab->region.on[nic->index];

@@ -81,6 +81,8 @@ bool survey_refresh(nic_t *nic, char why[WHY_BYTES])
     nic->card.needs_gid = nic->card.is_roce || (port.flags & IBV_QPF_GRH_REQUIRED);
     nic->card.lid = port.lid;
     nic->card.mtu = (uint8_t)port.active_mtu;
+    nic->card.reads =
+        (uint8_t)MIN(MIN(nic->limits.max_qp_rd_atom, nic->limits.max_qp_init_rd_atom), MOST_READS);
     nic->card.megabits = read_megabits(nic);
     return choose_gid(nic, port.gid_tbl_len, why);
 }
@@ -129,7 +131,7 @@ static void add_ports(survey_t *survey, const rdma_device_t *device)
         nic_t *nic = &net->nics[net->nic_count];
         *nic = (nic_t){net, *device, .index = (uint8_t)net->nic_count, .port = (uint8_t)port,
                        .card = {.rail = (int16_t)rail, .plane = (int16_t)match.plane}};
-        snprintf(nic->card.name, sizeof(nic->card.name), "%.21s:%d", device->name, nic->port);
+        snprintf(nic->card.name, sizeof(nic->card.name), "%.20s:%d", device->name, nic->port);
         net->nic_count += open_port(survey, nic);
     }
     if (tried && net->nic_count == before && survey->warns)

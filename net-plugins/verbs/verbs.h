@@ -14,6 +14,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <time.h>
+#include <weft/plugin/rma.h>
 
 #define SEND_QUEUE_DEPTH 64
 #define SHARED_INBOX_SLOTS 256
@@ -23,6 +24,8 @@
 #define INLINE_BYTES 216
 #define LANE_BUCKETS 256
 #define WHY_BYTES 288
+#define MOST_READS 16
+#define WORDS_BYTES (SEND_QUEUE_DEPTH * sizeof(uint64_t))
 
 /* A work request's id is this with its ordinal on the lane, or else a slot's index in its inbox. */
 #define ID_SEND (UINT64_C(1) << 63)
@@ -46,6 +49,12 @@ typedef struct slot {
     const region_t *region;
     SLIST_ENTRY(slot) in_free;
 } slot_t;
+
+/* WORDS_BYTES that one NIC may read and write. */
+typedef struct words {
+    uint64_t *at;
+    struct ibv_mr *registration;
+} words_t;
 
 /* Posted receives: a NIC's shared receive queue or, if it has none, one lane's own. */
 typedef struct inbox {
@@ -82,6 +91,7 @@ struct nic {
     struct ibv_comp_channel *channel;
     inbox_t inbox;
     void *hook_state;
+    struct loopback *loopback;
     SLIST_HEAD(, lane) lanes[LANE_BUCKETS]; /* by queue pair number */
     uint64_t bytes_written;
 };
@@ -125,7 +135,8 @@ typedef struct queued_piece {
 } queued_piece_t;
 typedef STAILQ_HEAD(piece_queue, queued_piece) piece_queue_t;
 
-/* A work request that has not completed: a numbered frame, a write, or neither. */
+/* A work request that has not completed: a numbered frame, a write, a one-sided operation, or none.
+ */
 typedef struct request {
     bool is_frame;
     uint32_t number; /* of the frame */
@@ -133,6 +144,8 @@ typedef struct request {
     piece_t piece;
     double posted_at;
     uint64_t delivered_before;
+    weft_rma_op_t *op;
+    const uint64_t *old; /* where its result lands */
 } request_t;
 
 struct lane {
@@ -144,6 +157,8 @@ struct lane {
     SLIST_ENTRY(lane) in_nic;
     uint32_t index, path, first_packet, attempts;
     card_t far_card;
+    bool one_sided;      /* it serves an RMA context */
+    uint32_t operations; /* of that, taken and not done */
 
     uint32_t posted, retired, unsignalled;
     request_t requests[SEND_QUEUE_DEPTH];
@@ -314,6 +329,13 @@ void nic_release(nic_t *nic);
 /* A completion queue that cannot overflow with `entries` more. NULL sets errno. */
 completions_t *nic_reserve(nic_t *nic, int entries);
 lane_t *nic_find_lane(const nic_t *nic, uint32_t number);
+/* The access flags for one-sided operations. */
+unsigned nic_remote_access(const nic_t *nic);
+
+/* ---- loopback.c, rma.c ---- */
+
+void loopback_close(nic_t *nic);
+extern const weft_rma_vtable_t rma_vtable;
 
 /* ---- inbox.c ---- */
 
@@ -328,6 +350,9 @@ int inbox_recycle(inbox_t *inbox, uint32_t slot);
 
 /* Anonymous memory that a fork leaves behind. NULL sets errno. */
 uint8_t *memory_map(size_t bytes);
+/* False sets errno. They may be closed either way. */
+bool words_open(words_t *words, const nic_t *nic);
+void words_close(words_t *words);
 /* Registers the slots on a NIC, and makes the first ones. */
 weft_status_t slots_prepare(nic_t *nic);
 /* NULL: all are in use; every endpoint is woken when one is not. */
@@ -337,6 +362,11 @@ void slots_free(net_t *net);
 
 /* ---- registration.c ---- */
 
+/* If there is none, `found` is still valid, with no DMA-BUF. */
+bool region_find_allocation(const net_t *net, void *address, size_t bytes,
+                            weft_allocation_t *found);
+/* Through its DMA-BUF, if it has one. NULL sets errno. */
+struct ibv_mr *region_register(const nic_t *nic, const weft_allocation_t *range, unsigned access);
 /* Whether a transfer of this range is better registered than copied. */
 bool region_pays(net_t *net, void *address, uint64_t bytes);
 /* Registers a range on a set of NICs. NULL: it has to be copied. */
@@ -351,7 +381,8 @@ void regions_free(net_t *net);
 
 /* The caller has set `endpoint`, `nic`, `index`, `path` and `far_card`. */
 weft_status_t lane_open(lane_t *lane);
-/* Returns 0 or an errno. */
+/* These two take a new queue pair through its states, and return 0 or an errno. */
+int lane_start(lane_t *lane);
 int lane_connect(lane_t *lane, uint32_t far_number, uint32_t far_first_packet);
 /* Puts the queue pair in the error state, in which the NIC moves nothing more for it. */
 void lane_halt(lane_t *lane);
@@ -365,6 +396,8 @@ void lane_ping(lane_t *lane);
 
 /* ---- connect.c, endpoint.c ---- */
 
+/* Does nothing once it has succeeded. */
+weft_status_t net_open_nics(net_t *net);
 weft_status_t connect_begin(endpoint_t *endpoint, void *handle, size_t *handle_bytes);
 weft_status_t endpoint_connect(void *state, const void *handle, size_t handle_bytes);
 weft_status_t endpoint_open(void *net, const weft_net_link_t *link, void **opened, void *handle,

@@ -51,7 +51,7 @@ TEST(refuses_broken_descriptors)
         {"coll", "no-table", "no vtable"},
         {"net", "no-send", "required slot send"},
         {"net", "cut-table", "required slot endpoint_connect"},
-        {"rma", "cut-table", "required slot window_connect"},
+        {"rma", "cut-table", "required slot link_close"},
         {"coll", "cut-table", "required slot estimate"},
         {"tuner", "cut-table", "required slot price"},
         {"coll", "no-algorithms", "no algorithms"},
@@ -102,8 +102,7 @@ TEST(lays_shorter_tables_over_defaults)
     assert_null(net->net.arm);
     assert_null(net->net.fetch);
     assert_int_equal(net->net.flush(NULL), WEFT_OK);
-    int fd = -1;
-    assert_int_equal(job->rmas.at[0]->rma.arm(NULL, &fd), WEFT_PENDING);
+    assert_null(job->rmas.at[0]->rma.atomic);
     assert_int_equal(coll->coll.arm(NULL), WEFT_OK);
     coll->coll.cancel(NULL);
     assert_null(tuner->state);

@@ -170,7 +170,7 @@ static bool is(const char *word)
 static void make_older(weft_plugin_t *plugin)
 {
     static const size_t sizes[] = {0, offsetof(weft_net_vtable_t, arm),
-                                   offsetof(weft_rma_vtable_t, arm),
+                                   offsetof(weft_rma_vtable_t, window_close),
                                    offsetof(weft_coll_vtable_t, arm), sizeof(weft_tuner_vtable_t)};
     table.size = sizes[plugin->kind];
     plugin->size = offsetof(weft_plugin_t, extension);

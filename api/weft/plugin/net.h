@@ -4,7 +4,7 @@
  * plugin owns queues, flow control, memory registration and the choice between eager and
  * rendezvous transfer. The rules of plugin.h apply to every slot.
  *
- * An endpoint joins two ranks of one communicator, both ways. On first use the core opens one on
+ * An endpoint joins two ranks of one channel, both ways. On first use the core opens one on
  * each side and swaps their handles over its own authenticated links, so a plugin needs no address
  * book and never meets an unannounced peer. The core also watches for dead ranks. */
 #ifndef WEFT_PLUGIN_NET_H
@@ -25,9 +25,12 @@ extern "C" {
 typedef struct weft_net_link {
     size_t size;
     int peer;         /* job rank */
-    uint32_t channel; /* counts this rank's communicators, to spread them over a NIC's engines */
+    uint32_t channel; /* tells apart this rank's communicators and RMA contexts */
     bool same_host;
     bool leads; /* true on exactly one of the two sides */
+    /* 0 for a communicator's messages. Else the endpoint serves one RMA context (see rma.h), and
+     * successive contexts have successive numbers here: spread them over a NIC's engines. */
+    uint32_t context;
 } weft_net_link_t;
 
 /* One send or fetch. The core owns the struct and the buffer, and keeps both until it ends. */

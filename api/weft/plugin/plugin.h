@@ -179,6 +179,7 @@ typedef struct weft_host {
 
     const struct weft_net_host *net;   /* see net.h */
     const struct weft_coll_host *coll; /* see coll.h */
+    const struct weft_rma_host *rma;   /* see rma.h */
 } weft_host_t;
 
 /* ---- The descriptor ---- */
@@ -199,6 +200,9 @@ typedef struct weft_probe {
     /* Net and RMA plugins whose descriptor has no vtable give it here. That lets one load a
      * vendor's library only once it has found the hardware. */
     const void *vtable;
+    /* A net plugin may give here the table of the RMA plugin that sits on it, so that the two come
+     * from one file. That plugin's probe then finds it here. */
+    const void *rma_vtable;
 } weft_probe_t;
 
 /* Everything that it points to lasts as long as the process; a plugin is never unloaded. */

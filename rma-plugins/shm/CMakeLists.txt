@@ -1,0 +1,1 @@
+weft_add_plugin(rma shm SOURCES plugin.c LIBRARIES weft_inline)
