@@ -1,5 +1,5 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(example allreduce recovery)
+foreach(example allreduce experts recovery)
   add_executable(example-${example} ${example}.c)
   target_link_libraries(example-${example} PRIVATE weft)
   set_target_properties(example-${example} PROPERTIES OUTPUT_NAME ${example})

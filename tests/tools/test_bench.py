@@ -9,11 +9,12 @@ from common import BENCH, BUILD, NETS, RUN, TIME_LIMIT, ToolTest
 
 SABOTAGED = BUILD / "tests/bin/sabotaged-bench"
 AWKWARD_NAME = '=a,"b"\\\n'
+ONE_SIDED = ["put", "get", "put_signal", "gin"]
 # busbw over algbw on 3 ranks, as nccl-tests defines it.
 BUS_FACTORS = {
     "allreduce": 4 / 3,
     **dict.fromkeys(["allgather", "reduce_scatter", "alltoall", "gather", "scatter"], 2 / 3),
-    **dict.fromkeys(["broadcast", "reduce", "barrier", "pingpong"], 1),
+    **dict.fromkeys(["broadcast", "reduce", "barrier", "pingpong", *ONE_SIDED], 1),
 }
 
 
@@ -46,6 +47,7 @@ class BenchTest(ToolTest):
             "--factor 1": "from 2",
             "--iterations 0": "from 1",
             "--json --csv": "not both",
+            "--malloc --mem-alloc": "not both",
         }
         self.check_usage_errors(BENCH, cases)
 
@@ -61,7 +63,7 @@ class BenchTest(ToolTest):
         self.assertIn("2 ranks over shm", result.stdout)
         rows = [line.split() for line in result.stdout.splitlines() if line[0] != "#"]
         self.assertEqual([row[1:3] for row in rows], [["8", "2"], ["1024", "256"]])
-        self.assertRegex(" ".join(rows[0]), r"^allreduce 8 2 float32 sum ([\d.]+ ){3}0 \w+/\S+$")
+        self.assertRegex(" ".join(rows[0]), r"^allreduce 8 2 float32 sum ([\d.]+ ){4}0 \w+/\S+$")
 
     def test_sizes(self):
         self.assertEqual(self.sizes(), [8 << power for power in range(22)])
@@ -80,17 +82,27 @@ class BenchTest(ToolTest):
                     arguments = ["all", "--sizes", "1,120000", "--root", 1, *options]
                     rows = self.rows(*arguments, ranks=3, WEFT_NET=net)
                     self.assertEqual(len(rows), 2 * len(BUS_FACTORS) - 1)
-                    self.assertEqual(rows[-1]["plugin"], net)
+                    plugins = {row["operation"]: row["plugin"] for row in rows}
+                    self.assertEqual(plugins["pingpong"], net)
+                    self.assertEqual(plugins["gin"], "shm" if net == "shm" else "message")
                     for row in rows:
                         self.check_row(row)
 
     def check_row(self, row):
         self.assertEqual(row["wrong"], 0)
         self.assertIn(row["bytes"], (0, 4, 12, 120000))
-        algbw = row["bytes"] / row["time_us"] / 1000
+        rate = row["rate_m_s"]
+        if row["operation"] not in ONE_SIDED:
+            self.assertAlmostEqual(rate, 1 / row["time_us"], delta=rate / 100 + 1e-6)
+        algbw = row["bytes"] * rate / 1000
         busbw = algbw * BUS_FACTORS[row["operation"]]
         self.assertAlmostEqual(row["algbw_gb_s"], algbw, delta=algbw / 100 + 1e-6)
         self.assertAlmostEqual(row["busbw_gb_s"], busbw, delta=busbw / 100 + 1e-6)
+
+    def test_windows_are_in_weft_memory_unless_told_otherwise(self):
+        for options, memory in [([], "weft_mem_alloc"), (["--malloc"], "malloc")]:
+            report = json.loads(self.bench("Put-Signal", "8", "--json", *options).stdout)
+            self.assertEqual(report["memory"], memory)
 
     def test_every_type_and_operator(self):
         for ranks in (1, 3):

@@ -16,6 +16,12 @@ class ExamplesTest(ToolTest):
             self.assertEqual(sorted(result.stdout.splitlines()), expected)
             self.assertEqual(result.stderr, "")
 
+    def test_experts_match_the_serial_reference(self):
+        for net in NETS:
+            for ranks in (1, 5):
+                output = self.call(RUN, "-n", ranks, BUILD / "examples/experts", WEFT_NET=net).stdout
+                self.assertRegex(output, rf"^\d{{3,}} tokens through {ranks} experts: 0 values differ")
+
     def test_training_outlives_a_rank(self):
         for net in NETS:
             for lost in (0, 2):

@@ -8,9 +8,17 @@
 #define MAX_CHOICES 32
 #define MAX_SIZES 1024
 
+#define TRY(expression)                      \
+    do {                                     \
+        weft_status_t status = (expression); \
+        if (status != WEFT_OK)               \
+            return status;                   \
+    } while (0)
+
 /* ---- Operations ---- */
 
 typedef struct operation operation_t;
+typedef struct one_sided one_sided_t;
 
 typedef struct call {
     const operation_t *operation;
@@ -20,6 +28,7 @@ typedef struct call {
     weft_op_t op;
     size_t count; /* elements in one block */
     char *send, *recv;
+    one_sided_t *one_sided; /* if the operation has a `stream` */
 } call_t;
 
 enum {
@@ -29,8 +38,11 @@ enum {
     FROM_ROOT = 8, /* only the root has an input */
     TO_ROOT = 16,  /* only the root has an output */
     ONE_BUFFER = 32,
-    ROUND_TRIP = 64, /* between the root and the rank before it */
-    NO_DATA = 128
+    ROUND_TRIP = 64, /* between the root and its partner, the rank before it */
+    TO_PARTNER = 128,
+    BETWEEN_TWO = ROUND_TRIP | TO_PARTNER,
+    NO_DATA = 256,
+    THROUGH_RINGS = 512
 };
 
 struct operation {
@@ -38,6 +50,8 @@ struct operation {
     weft_status_t (*run)(const call_t *call);
     unsigned traits;
     int bus_passes; /* busbw is algbw * bus_passes * (ranks - 1) / ranks; 0: algbw itself */
+    /* Of a one-sided operation: makes many without waiting, and then completes them. */
+    weft_status_t (*stream)(const call_t *call, long count);
 };
 
 /* NULL past the last. */
@@ -58,6 +72,21 @@ void call_place(call_t *call, char *input, char *output, bool in_place);
 void call_prepare(const call_t *call);
 size_t call_count_wrong(const call_t *call);
 int call_partner(const call_t *call);
+
+/* ---- One-sided operations ---- */
+
+/* Collective. Makes windows of `bytes` over the placed buffers. Close whatever it returns. */
+weft_status_t one_sided_open(call_t *call, size_t bytes);
+void one_sided_close(call_t *call);
+const char *one_sided_plugin(const call_t *call, int peer);
+/* Completes this rank's operations. */
+weft_status_t one_sided_finish(const call_t *call);
+
+weft_status_t run_stream_of_one(const call_t *call);
+weft_status_t run_signalled_round_trip(const call_t *call);
+weft_status_t stream_puts(const call_t *call, long count);
+weft_status_t stream_signalled_puts(const call_t *call, long count);
+weft_status_t stream_gets(const call_t *call, long count);
 
 /* ---- Values ---- */
 
@@ -98,7 +127,7 @@ typedef struct options {
     double seconds;
     int root;
     bool in_place;
-    bool mem_alloc;
+    bool mem_alloc, memory_chosen;
     format_t format;
 } options_t;
 
@@ -109,6 +138,7 @@ void options_parse(int argc, char **argv, options_t *options);
 
 typedef struct result {
     double seconds; /* for one call, on the slowest rank */
+    double interval; /* from one call to the next in a stream; else the same */
     long iterations;
     uint64_t wrong; /* elements, on all ranks */
     const char *plugin, *algorithm;

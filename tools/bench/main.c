@@ -25,7 +25,7 @@ typedef struct bench {
 static bool succeeded(bench_t *bench, weft_status_t status)
 {
     if (status != WEFT_OK)
-        snprintf(bench->error, sizeof bench->error, "%s", weft_last_error());
+        snprintf(bench->error, sizeof bench->error, "%s", *weft_last_error() ? weft_last_error() : weft_status_name(status));
     return status == WEFT_OK;
 }
 
@@ -53,8 +53,8 @@ static bool fits_job(bench_t *bench)
         snprintf(bench->error, sizeof bench->error, "--root is %d, but the last rank is %d",
                  options->root, bench->ranks - 1);
     else if (bench->ranks == 1 && options->operations.count == 1 &&
-             operation_at(options->operations.at[0])->traits & ROUND_TRIP)
-        snprintf(bench->error, sizeof bench->error, "pingpong needs two ranks: use weft-run -n 2");
+             operation_at(options->operations.at[0])->traits & BETWEEN_TWO)
+        snprintf(bench->error, sizeof bench->error, "%s needs two ranks: use weft-run -n 2", operation_at(options->operations.at[0])->name);
     return !bench->error[0];
 }
 
@@ -122,12 +122,9 @@ static bool sweep_sizes(bench_t *bench, call_t *call)
     return true;
 }
 
-static bool sweep_operation(bench_t *bench, const operation_t *operation)
+static bool sweep_types(bench_t *bench, call_t call)
 {
     const options_t *options = &bench->options;
-    call_t call = {operation, bench->comm, bench->rank, bench->ranks, options->root};
-    if (call_has(&call, ROUND_TRIP) && bench->ranks == 1)
-        return true;
     bool reduces = call_has(&call, REDUCES);
     int types = call_has(&call, NO_DATA) ? 1 : options->types.count;
     for (int t = 0; t < types; t++) {
@@ -139,6 +136,19 @@ static bool sweep_operation(bench_t *bench, const operation_t *operation)
         }
     }
     return true;
+}
+
+static bool sweep_operation(bench_t *bench, const operation_t *operation)
+{
+    call_t call = {operation, bench->comm, bench->rank, bench->ranks, bench->options.root};
+    if (call_has(&call, BETWEEN_TWO) && bench->ranks == 1)
+        return true;
+    if (!operation->stream)
+        return sweep_types(bench, call);
+    call_place(&call, bench->buffers[1], bench->buffers[0], bench->options.in_place);
+    bool swept = succeeded(bench, one_sided_open(&call, buffer_bytes(bench))) && sweep_types(bench, call);
+    one_sided_close(&call);
+    return swept;
 }
 
 static void sweep(bench_t *bench)

@@ -89,6 +89,10 @@ const operation_t *operation_at(int index)
         {"scatter", run_scatter, SENDS_BLOCKS | FROM_ROOT, 1},
         {"barrier", run_barrier, NO_DATA, 0},
         {"pingpong", run_pingpong, FROM_ROOT | ROUND_TRIP, 0},
+        {"put", run_stream_of_one, FROM_ROOT | TO_PARTNER, 0, stream_puts},
+        {"get", run_stream_of_one, FROM_ROOT | TO_PARTNER, 0, stream_gets},
+        {"put_signal", run_signalled_round_trip, FROM_ROOT | ROUND_TRIP, 0, stream_signalled_puts},
+        {"gin", run_signalled_round_trip, FROM_ROOT | ROUND_TRIP | THROUGH_RINGS, 0, stream_puts},
     };
     return (size_t)index < CLI_LENGTH(operations) ? &operations[index] : NULL;
 }
@@ -141,8 +145,8 @@ void call_prepare(const call_t *call)
 static bool has_output(const call_t *call)
 {
     if (call->rank == call->root)
-        return true;
-    return call_has(call, ROUND_TRIP) ? call->rank == call_partner(call) : !call_has(call, TO_ROOT);
+        return !call_has(call, TO_PARTNER);
+    return call_has(call, BETWEEN_TWO) ? call->rank == call_partner(call) : !call_has(call, TO_ROOT);
 }
 
 size_t call_count_wrong(const call_t *call)

@@ -15,7 +15,7 @@ static const char help[] =
     "launcher, it starts two ranks on this host.\n"
     "\n"
     "Operations: allreduce (the default), allgather, reduce_scatter, alltoall, broadcast,\n"
-    "reduce, gather, scatter, barrier, pingpong, or all.\n"
+    "reduce, gather, scatter, barrier, pingpong, put, get, put_signal, gin, or all.\n"
     "\n"
     "  -b, --min SIZE       the first size, such as 8, 64K or 1G (default: 8)\n"
     "  -e, --max SIZE       the last size (default: 16M)\n"
@@ -25,7 +25,9 @@ static const char help[] =
     "  -o, --op LIST        sum (the default), prod, min, max, avg, band, bor, bxor or all\n"
     "  -r, --root RANK      the root, where there is one (default: 0)\n"
     "      --in-place       use one buffer for input and output\n"
-    "      --mem-alloc      take buffers from weft_mem_alloc instead of malloc\n"
+    "      --mem-alloc      take buffers from weft_mem_alloc, which is the default if\n"
+    "                       all operations are one-sided\n"
+    "      --malloc         take them from malloc, which is the default otherwise\n"
     "  -t, --time TIME      how long to time each row (default: 50ms)\n"
     "  -n, --iterations N   time exactly N calls instead\n"
     "      --json           print JSON instead of a table\n"
@@ -154,6 +156,14 @@ static void require_a_valid_reduction(const options_t *options)
                     type_name(options->types.at[0]));
 }
 
+static bool are_all_one_sided(const choices_t *operations)
+{
+    for (int i = 0; i < operations->count; i++)
+        if (!operation_at(operations->at[i])->stream)
+            return false;
+    return true;
+}
+
 static void apply_option(options_t *options, range_t *range, int option)
 {
     switch (option) {
@@ -188,7 +198,11 @@ static void apply_option(options_t *options, range_t *range, int option)
         options->in_place = true;
         break;
     case 'm':
-        options->mem_alloc = true;
+    case 'M':
+        if (options->memory_chosen && options->mem_alloc != (option == 'm'))
+            cli_usage_error("give either --mem-alloc or --malloc, not both");
+        options->mem_alloc = option == 'm';
+        options->memory_chosen = true;
         break;
     default:
         set_format(options, option == 'j' ? FORMAT_JSON : FORMAT_CSV);
@@ -208,6 +222,7 @@ void options_parse(int argc, char **argv, options_t *options)
                                           {"iterations", required_argument, NULL, 'n'},
                                           {"in-place", no_argument, NULL, 'p'},
                                           {"mem-alloc", no_argument, NULL, 'm'},
+{"malloc", no_argument, NULL, 'M'},
                                           {"json", no_argument, NULL, 'j'},
                                           {"csv", no_argument, NULL, 'c'},
                                           CLI_STANDARD_OPTIONS};
@@ -225,6 +240,8 @@ void options_parse(int argc, char **argv, options_t *options)
 
     if (!options->operations.count)
         choose(&options->operations, 0);
+    if (!options->memory_chosen)
+        options->mem_alloc = are_all_one_sided(&options->operations);
     if (!options->types.count)
         choose(&options->types, WEFT_FLOAT32);
     if (!options->ops.count)

@@ -13,6 +13,7 @@ typedef struct row {
     int root; /* -1 where there is none */
     size_t bytes, count;
     double time_us, algbw, busbw; /* bandwidths in GB/s */
+    double rate; /* millions of calls a second */
 } row_t;
 
 static row_t make_row(const call_t *call, const result_t *result)
@@ -25,7 +26,8 @@ static row_t make_row(const call_t *call, const result_t *result)
                  .count = call->count,
                  .time_us = result->seconds * 1e6};
     int passes = call->operation->bus_passes;
-    row.algbw = result->seconds > 0 ? (double)row.bytes / result->seconds * 1e-9 : 0;
+    row.rate = result->interval > 0 ? 1e-6 / result->interval : 0;
+    row.algbw = (double)row.bytes * row.rate * 1e-3;
     row.busbw = passes ? row.algbw * passes * (call->ranks - 1) / call->ranks : row.algbw;
     return row;
 }
@@ -64,14 +66,14 @@ void report_begin(const report_t *report, const weft_comm_t *comm)
                options->in_place ? "true" : "false", ranks);
     } else if (options->format == FORMAT_CSV) {
         puts("format_version,ranks,memory,in_place,operation,type,op,root,bytes,count,iterations,"
-             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm");
+             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s");
     } else {
         printf("# weft %s, %d rank%s%s%s, %s buffers, %s\n", weft_version(), ranks,
                ranks > 1 ? "s" : "", nets[0] ? " over " : "", nets, memory_name(options),
                options->in_place ? "in place" : "out of place");
-        printf("# %-12s %11s %11s %11s %5s %11s %7s %7s %6s  %s\n", "operation", "size", "count",
-               "type", "redop", "time", "algbw", "busbw", "#wrong", "plugin/algorithm");
-        printf("# %24s %11s %29s %7s %7s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)");
+        printf("# %-12s %11s %11s %11s %5s %11s %7s %7s %8s %6s  %s\n", "operation", "size", "count",
+               "type", "redop", "time", "algbw", "busbw", "rate", "#wrong", "plugin/algorithm");
+        printf("# %24s %11s %29s %7s %7s %8s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)", "(M/s)");
     }
     fflush(stdout);
 }
@@ -83,9 +85,9 @@ static const char *or_dash(const char *text)
 
 static void print_table_row(const row_t *row, const result_t *result)
 {
-    printf("%-14s %11zu %11zu %11s %5s %11.2f %7.2f %7.2f %6" PRIu64 "  %s%s%s\n", row->operation,
+    printf("%-14s %11zu %11zu %11s %5s %11.2f %7.2f %7.2f %8.3f %6" PRIu64 "  %s%s%s\n", row->operation,
            row->bytes, row->count, or_dash(row->type), or_dash(row->op), row->time_us, row->algbw,
-           row->busbw, result->wrong, or_dash(result->plugin), result->algorithm[0] ? "/" : "",
+           row->busbw, row->rate, result->wrong, or_dash(result->plugin), result->algorithm[0] ? "/" : "",
            result->algorithm);
 }
 
@@ -95,9 +97,9 @@ static void print_json_row(const row_t *row, const result_t *result, bool first)
     cli_print_json_field(stdout, ", ", "type", row->type);
     cli_print_json_field(stdout, ", ", "op", row->op);
     printf(", \"root\": %d, \"bytes\": %zu, \"count\": %zu, \"iterations\": %ld, \"time_us\": %.4f"
-           ", \"algbw_gb_s\": %.6f, \"busbw_gb_s\": %.6f, \"wrong\": %" PRIu64,
+           ", \"algbw_gb_s\": %.6f, \"busbw_gb_s\": %.6f, \"rate_m_s\": %.6f, \"wrong\": %" PRIu64,
            row->root, row->bytes, row->count, result->iterations, row->time_us, row->algbw,
-           row->busbw, result->wrong);
+           row->busbw, row->rate, result->wrong);
     cli_print_json_field(stdout, ", ", "plugin", result->plugin);
     cli_print_json_field(stdout, ", ", "algorithm", result->algorithm);
     putchar('}');
@@ -130,7 +132,7 @@ void report_row(report_t *report, const call_t *call, const result_t *result)
                row.busbw, result->wrong);
         print_csv_text(result->plugin);
         print_csv_text(result->algorithm);
-        putchar('\n');
+        printf(",%.6f\n", row.rate);
     } else {
         print_table_row(&row, result);
     }
