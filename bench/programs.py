@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 CORES = 2
+# Runs the command that follows where no packet can leave, for peers that listen on every address.
+LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 class CompareError(Exception):
@@ -30,6 +32,15 @@ def run(command: Sequence[object], limit: float | None = None, **variables: str)
     if process.returncode != 0:
         raise CompareError(f"{output}exit code {process.returncode} from: {' '.join(words)}")
     return output
+
+
+def exit_on_error(name: str, main: Callable[[], None]) -> None:
+    try:
+        main()
+    except (CompareError, OSError, RuntimeError, subprocess.SubprocessError) as error:
+        sys.exit(f"{name}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def progress(message: str) -> None:

@@ -1,4 +1,4 @@
-"""Times a ping-pong of UCX's own ucx_perftest on its TCP transport.
+"""Times ping-pongs of UCX's own ucx_perftest.
 
 ucx_perftest listens on all addresses, so call this in a network namespace that has only loopback.
 """
@@ -46,11 +46,11 @@ def _mean_latency(output: str) -> float:
     return float(figures[-1][3])
 
 
-def one_way_microseconds(size: int, iterations: int, cpus: tuple[int, int]) -> float:
-    """Half the mean round trip of tagged messages, with the two sides bound to `cpus`."""
+def _half_round_trip(name: str, transports: str, size: int, iterations: int, cpus: tuple[int, int]) -> float:
+    """In microseconds, with the two sides bound to `cpus`."""
     port = _free_port()
-    environment = {**os.environ, "UCX_TLS": "tcp", "UCX_NET_DEVICES": "lo"}
-    test = ["-t", "tag_lat", "-f", "-s", str(size), "-n", str(iterations)]
+    environment = {**os.environ, "UCX_TLS": transports, "UCX_NET_DEVICES": "lo"}
+    test = ["-t", name, "-f", "-s", str(size), "-n", str(iterations)]
     warm_up = ["-w", str(max(iterations // 10, 1))]
     with subprocess.Popen(
         [PROGRAM, "-p", str(port), "-c", str(cpus[0])],
@@ -75,3 +75,13 @@ def one_way_microseconds(size: int, iterations: int, cpus: tuple[int, int]) -> f
     if client.returncode:
         raise RuntimeError(f"{PROGRAM} failed with status {client.returncode}: {client.stdout}")
     return _mean_latency(client.stdout)
+
+
+def one_way_microseconds(size: int, iterations: int, cpus: tuple[int, int]) -> float:
+    """For a tagged message over TCP."""
+    return _half_round_trip("tag_lat", "tcp", size, iterations, cpus)
+
+
+def put_microseconds(size: int, iterations: int, cpus: tuple[int, int]) -> float:
+    """For a put into shared memory, whose last byte the other side watches."""
+    return _half_round_trip("ucp_put_lat", "sm,tcp", size, iterations, cpus)
