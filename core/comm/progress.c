@@ -16,6 +16,7 @@
 /* Past this a peer may be waiting for our core, even in a job that seemed to have enough. */
 #define YIELD_AFTER_SECONDS 200e-6
 #define SLEEP_AFTER_SECONDS 2e-3
+#define PROXY_SLEEP_AFTER_SECONDS 0.1
 
 #define NAP_MILLISECONDS 50
 #define URGENT_NAP_MILLISECONDS 10
@@ -148,6 +149,9 @@ static patience_t consult_clock(context_t *context, double *idle_since)
     run_timers(context, now);
     if (*idle_since == 0)
         *idle_since = now;
+    /* A producer cannot wake the proxy, and may be a thread that shares its core. */
+    if (UNLIKELY(context->proxies))
+        return now - *idle_since > PROXY_SLEEP_AFTER_SECONDS ? SLEEP : YIELD;
     if (now - *idle_since > SLEEP_AFTER_SECONDS)
         return SLEEP;
     return context->job.view.crowded || now - *idle_since > YIELD_AFTER_SECONDS ? YIELD : SPIN;

@@ -24,6 +24,7 @@ static void one_window_takes_shm_and_the_net(void)
 
 static const test_case_t cases[] = {
     TEST_ON_RANKS(plugin_follows_the_net, 2),
+    TEST_SUPERVISED(operations_are_native),
     TEST_ON_RANKS(puts_and_gets_of_all_sizes, 2),
     TEST_ON_RANKS(longer_than_one_operation, 2),
     TEST_ON_RANKS(windows_differ_by_rank, 3),

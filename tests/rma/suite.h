@@ -46,6 +46,7 @@ static inline uint64_t *word_at(const window_t *window, size_t index)
 
 /* transfers.c */
 void plugin_follows_the_net(weft_comm_t *comm);
+void operations_are_native(void);
 void puts_and_gets_of_all_sizes(weft_comm_t *comm);
 void longer_than_one_operation(weft_comm_t *comm);
 void windows_differ_by_rank(weft_comm_t *comm);

@@ -20,6 +20,45 @@ void plugin_follows_the_net(weft_comm_t *comm)
     CHECK_OK(weft_rma_destroy(rma));
 }
 
+static void work_without_the_carrier(weft_comm_t *comm)
+{
+    int peer = 1 - test_rank();
+    weft_rma_t *rma = context_open(comm, 1);
+    window_t window = window_open(comm, MEMORY_WEFT, 20 * KIB);
+    test_fill(window.at, 5 * KIB, 1);
+    CHECK_OK(
+        weft_put(rma, peer, window.win, 5 * KIB, window.win, 0, 5 * KIB, WEFT_NO_SIGNAL, NULL));
+    CHECK_OK(weft_flush(rma, NULL));
+    CHECK_OK(weft_get(rma, peer, window.win, 10 * KIB, window.win, 5 * KIB, 5 * KIB, NULL));
+    fence(comm, rma);
+    CHECK_FILLED(window.at + 10 * KIB, 5 * KIB, 1);
+    /* Not all of libfabric's providers have atomics; those behind ofi_rxm do. */
+    if (strcmp(test_net(), "ofi") != 0 || getenv("WEFT_OFI_PROVIDER")) {
+        CHECK_OK(weft_fetch_add(rma, peer, window.win, 15 * KIB, 5, NULL, NULL));
+        CHECK_OK(weft_compare_swap(rma, peer, window.win, 15 * KIB, 5, 9, NULL, NULL));
+        CHECK_OK(weft_signal_add(rma, peer, 0, 1, NULL));
+        CHECK_OK(weft_signal_wait(rma, 0, 1, NULL));
+        CHECK_EQUAL(*word_at(&window, 15 * KIB / 8), 9);
+    }
+    fence(comm, rma);
+    window_close(&window);
+    CHECK_OK(weft_rma_destroy(rma));
+}
+
+static void be_told_of_the_carrier(weft_comm_t *comm)
+{
+    weft_rma_t *rma = NULL;
+    CHECK_ERROR(weft_rma_create(comm, 1, NULL, &rma), WEFT_ERR_UNSUPPORTED, "WEFT_RMA");
+}
+
+/* All other cases would also pass if the plugin declined everything. */
+void operations_are_native(void)
+{
+    bool has_native = strcmp(test_net(), "socket") != 0;
+    test_job_run(&(test_job_t){2, has_native ? work_without_the_carrier : be_told_of_the_carrier,
+                               .settings = "WEFT_RMA=^message"});
+}
+
 /* Puts at an odd offset, and gets it back with a byte to either side. */
 static void put_and_get(weft_rma_t *rma, int peer, window_t *local, window_t *remote, size_t bytes)
 {

@@ -26,18 +26,22 @@ weft_add_test_program(verbs-engine SOURCES engine.c rig.c ${PROJECT_SOURCE_DIR}/
 target_link_options(test-verbs-engine PRIVATE LINKER:--wrap=ibv_reg_dmabuf_mr,--wrap=ibv_reg_mr_iova2
                     LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq
                     LINKER:--wrap=ibv_get_async_event,--wrap=ibv_ack_async_event)
-weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c rails.c LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})
+weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c one_sided.c rails.c
+                      LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})
 add_dependencies(test-verbs-jobs fake-ionic)
 target_compile_definitions(test-verbs-jobs PRIVATE FAKE_IONIC="$<TARGET_FILE:fake-ionic>")
 
 set(on_rails ${CMAKE_CURRENT_SOURCE_DIR}/on-rails)
 set(conformance $<TARGET_FILE:test-conformance>)
+set(rma $<TARGET_FILE:test-rma>)
 if(WEFT_SANITIZE)
   weft_add_guest_test(verbs-engine SANITIZED COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>)
 endif()
 weft_add_guest_test(verbs COMMAND ${on_rails} $<TARGET_FILE:test-verbs-jobs>)
 weft_add_guest_test(ib COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>
   then env WEFT_NET=ib ${conformance} --set WEFT_IB_HCA=rxe0 ${weft_quick_conformance_cases})
+weft_add_guest_test(rma COMMAND ${on_rails} env WEFT_NET=ib ${rma} --set WEFT_IB_HCA=rxe0
+  then env WEFT_NET=ib-cast ${rma} --set WEFT_IB_HCA=rxe_a)
 
 # ib-cast takes two NICs, so that its scheduler has a choice.
 foreach(net_and_nics "ib;rxe0" "ib-cast;rxe_a")

@@ -36,6 +36,14 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(last_rail_may_flap_but_not_die),
     TEST_SUPERVISED(slowed_path_gets_less),
 
+    TEST_SUPERVISED(stopped_target_is_no_obstacle),
+    TEST_SUPERVISED(contexts_spread_over_rails),
+    TEST_SUPERVISED(one_sided_keeps_to_its_rail),
+    TEST_SUPERVISED(lost_rail_moves_or_fails_a_context),
+    TEST_SUPERVISED(unregistered_window_goes_by_messages),
+
+    TEST_SUPERVISED(rma_follows_the_chosen_net),
+    TEST_SUPERVISED(contexts_alternate_engines),
     TEST_SUPERVISED(ainic_wins_and_alternates_engines),
     TEST_SUPERVISED(ainic_without_libionic_warns),
 };

@@ -15,8 +15,7 @@ static void send_megabytes(weft_comm_t *comm)
     send_checked(comm, 512 * KIB, 4);
 }
 
-/* The part of host a's traffic that goes by rail 1. */
-static double part_on_rail_1(void (*body)(weft_comm_t *), const char *settings)
+double part_on_rail_1(void (*body)(weft_comm_t *), const char *settings)
 {
     uint64_t before[] = {fabric_bytes_sent("a0"), fabric_bytes_sent("a1")};
     test_run_t *run = run_pair(body, settings);
@@ -26,12 +25,6 @@ static double part_on_rail_1(void (*body)(weft_comm_t *), const char *settings)
     CHECK_THAT(first + second > MIB, "the rails carried only %.0f bytes", first + second);
     return second / (first + second);
 }
-
-#define CHECK_PART(part, least, most)                                                    \
-    do {                                                                                 \
-        double got = (part);                                                             \
-        CHECK_THAT(got >= (least) && got <= (most), "rail 1 carried %.1f%%", 100 * got); \
-    } while (0)
 
 void payloads_are_striped(void)
 {
@@ -52,7 +45,7 @@ static void be_near_rail(int rail)
     }
 }
 
-static void be_near_own_rail(void)
+void be_near_own_rail(void)
 {
     be_near_rail(test_rank() % 2);
 }
@@ -64,8 +57,7 @@ void nearest_nic_carries_the_load(void)
     CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS), 0.99, 1);
 }
 
-/* "X to Y of rank" is logged for each path. Returns how many there were. */
-static int check_paths(test_run_t *run, int ranks, bool same_nic)
+int check_paths(test_run_t *run, int ranks, bool same_nic)
 {
     int paths = 0;
     for (int rank = 0; rank < ranks; rank++) {

@@ -27,7 +27,9 @@ weft_status_t one_sided_open(call_t *call, size_t bytes)
     TRY(weft_rma_create(call->comm, SIGNALS, NULL, &state->rma));
     /* Only where it has work, as the proxy takes a core. */
     bool takes_part = call->rank == call->root || call->rank == call_partner(call);
-    return call_has(call, THROUGH_RINGS) && takes_part ? weft_gin_open(state->rma, NULL, &state->gin) : WEFT_OK;
+    return call_has(call, THROUGH_RINGS) && takes_part
+               ? weft_gin_open(state->rma, NULL, &state->gin)
+               : WEFT_OK;
 }
 
 void one_sided_close(call_t *call)
@@ -58,20 +60,21 @@ weft_status_t one_sided_finish(const call_t *call)
     return state->gin ? explained(state, weft_gin_flush(state->gin)) : weft_flush(state->rma, NULL);
 }
 
-static weft_status_t put(const call_t *call, int peer, weft_win_t *from, size_t bytes, int signal)
+static weft_status_t put(const call_t *call, int peer, size_t bytes, int signal)
 {
     const one_sided_t *state = call->one_sided;
     if (!state->gin)
-        return weft_put(state->rma, peer, state->output, 0, from, 0, bytes, signal, NULL);
+        return weft_put(state->rma, peer, state->output, 0, state->input, 0, bytes, signal, NULL);
     return explained(state, weft_gin_put(state->gin, peer, weft_gin_win(state->output), 0,
-                                         weft_gin_win(from), 0, bytes, signal, 1, 0));
+                                         weft_gin_win(state->input), 0, bytes, signal, 1, 0));
 }
 
 static weft_status_t await_turn(one_sided_t *state)
 {
     const weft_gin_t *gin = state->gin;
     state->turns++;
-    return gin ? explained(state, weft_gin_wait(gin, weft_gin_signal(gin, SIGNAL_TURN), state->turns))
+    return gin ? explained(state,
+                           weft_gin_wait(gin, weft_gin_signal(gin, SIGNAL_TURN), state->turns))
                : weft_signal_wait(state->rma, SIGNAL_TURN, state->turns, NULL);
 }
 
@@ -81,22 +84,21 @@ weft_status_t run_signalled_round_trip(const call_t *call)
     int partner = call_partner(call);
     size_t bytes = call_bytes(call);
     if (call->rank == call->root) {
-        TRY(put(call, partner, state->input, bytes, SIGNAL_TURN));
+        TRY(put(call, partner, bytes, SIGNAL_TURN));
         return await_turn(state);
     }
     if (call->rank != partner)
         return WEFT_OK;
     TRY(await_turn(state));
-    return put(call, call->root, state->output, bytes, SIGNAL_TURN);
+    return put(call, call->root, bytes, SIGNAL_TURN);
 }
 
 static weft_status_t stream_puts_with(const call_t *call, long count, int signal)
 {
     int partner = call_partner(call);
     size_t bytes = call_bytes(call);
-    weft_win_t *input = call->one_sided->input;
     for (long i = 0; call->rank == call->root && i < count; i++)
-        TRY(put(call, partner, input, bytes, signal));
+        TRY(put(call, partner, bytes, signal));
     return one_sided_finish(call);
 }
 

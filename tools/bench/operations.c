@@ -135,10 +135,12 @@ void call_place(call_t *call, char *input, char *output, bool in_place)
 void call_prepare(const call_t *call)
 {
     memset(call->recv, 0xff, block_bytes(call) * blocks(call, RECEIVES_BLOCKS));
-    if (call_has(call, FROM_ROOT) && call->rank != call->root)
+    /* A put is answered from the partner's own input, unless there is only one buffer. */
+    bool answers = call->one_sided && call_has(call, ROUND_TRIP) && call->send != call->recv;
+    if (call_has(call, FROM_ROOT) && call->rank != call->root && !answers)
         return;
     pattern_t input;
-    pattern_of_input(&input, call, call->rank);
+    pattern_of_input(&input, call, answers ? call->root : call->rank);
     pattern_write(&input, call->send, call->count * blocks(call, SENDS_BLOCKS));
 }
 
@@ -146,7 +148,8 @@ static bool has_output(const call_t *call)
 {
     if (call->rank == call->root)
         return !call_has(call, TO_PARTNER);
-    return call_has(call, BETWEEN_TWO) ? call->rank == call_partner(call) : !call_has(call, TO_ROOT);
+    return call_has(call, BETWEEN_TWO) ? call->rank == call_partner(call)
+                                       : !call_has(call, TO_ROOT);
 }
 
 size_t call_count_wrong(const call_t *call)
