@@ -25,7 +25,8 @@ typedef struct token {
 /* All that passes between this rank and one peer. The window has one for each. */
 typedef struct lane {
     uint64_t arrived;
-    token_t outbox[CHOICES * MAX_TOKENS], inbox[CHOICES * MAX_TOKENS], results[CHOICES * MAX_TOKENS];
+    token_t outbox[CHOICES * MAX_TOKENS], inbox[CHOICES * MAX_TOKENS],
+        results[CHOICES * MAX_TOKENS];
 } lane_t;
 
 #define PLACE(rank, member) ((size_t)(rank) * sizeof(lane_t) + offsetof(lane_t, member))
@@ -88,11 +89,13 @@ static void dispatch(layer_t *layer, int step)
         layer->sent[expert] = 0;
     for (int i = 0; i < CHOICES * count_tokens(step, layer->rank); i++) {
         int expert = route(step, i / CHOICES, i % CHOICES, layer->ranks);
-        layer->lanes[expert].outbox[layer->sent[expert]++] = make_token(step, layer->rank, i / CHOICES);
+        layer->lanes[expert].outbox[layer->sent[expert]++] =
+            make_token(step, layer->rank, i / CHOICES);
     }
     for (int expert = 0; expert < layer->ranks; expert++) {
         check(weft_put(layer->rma, expert, layer->win, PLACE(layer->rank, inbox), layer->win,
-                       PLACE(expert, outbox), layer->sent[expert] * sizeof(token_t), WEFT_NO_SIGNAL, NULL));
+                       PLACE(expert, outbox), layer->sent[expert] * sizeof(token_t), WEFT_NO_SIGNAL,
+                       NULL));
         check(weft_put_value(layer->rma, expert, layer->win, PLACE(layer->rank, arrived),
                              layer->sent[expert], sizeof(uint64_t), DISPATCHED, NULL));
     }

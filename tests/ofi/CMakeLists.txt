@@ -8,6 +8,12 @@ weft_register_cases(conformance.ofi PROGRAM conformance SETTINGS WEFT_NET=ofi
                     USUAL ${weft_quick_conformance_cases})
 weft_register_cases(collectives.ofi PROGRAM collectives SETTINGS WEFT_NET=ofi
                     USUAL random_on_uneven_hosts)
+weft_register_cases(rma.ofi PROGRAM rma SETTINGS WEFT_NET=ofi)
+# The default provider for TCP has no atomics.
+add_test(NAME rma.ofi.native_atomics
+         COMMAND test-rma --set WEFT_NET=ofi --set WEFT_OFI_PROVIDER=tcp$<SEMICOLON>ofi_rxm
+                 signal_never_passes_its_data atomics_* compare_swap_* operations_are_native)
+set_tests_properties(rma.ofi.native_atomics PROPERTIES LABELS rma TIMEOUT 300)
 
 # It must not link libfabric, to see whether the plugin loads it. Its fake takes the engine's calls.
 weft_add_job_test(ofi SOURCES fake.c jobs.c LIBRARIES test_trials ${CMAKE_DL_LIBS})

@@ -13,6 +13,7 @@ weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx ${
                     USUAL ${weft_quick_conformance_cases})
 weft_register_cases(collectives.ucx PROGRAM collectives SETTINGS WEFT_NET=ucx ${no_hooks}
                     USUAL random_on_uneven_hosts)
+weft_register_cases(rma.ucx PROGRAM rma SETTINGS WEFT_NET=ucx ${no_hooks})
 
 weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
 weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})

@@ -137,7 +137,7 @@ void options_parse(int argc, char **argv, options_t *options);
 /* ---- Results ---- */
 
 typedef struct result {
-    double seconds; /* for one call, on the slowest rank */
+    double seconds;  /* for one call, on the slowest rank */
     double interval; /* from one call to the next in a stream; else the same */
     long iterations;
     uint64_t wrong; /* elements, on all ranks */

@@ -25,7 +25,8 @@ typedef struct bench {
 static bool succeeded(bench_t *bench, weft_status_t status)
 {
     if (status != WEFT_OK)
-        snprintf(bench->error, sizeof bench->error, "%s", *weft_last_error() ? weft_last_error() : weft_status_name(status));
+        snprintf(bench->error, sizeof bench->error, "%s",
+                 *weft_last_error() ? weft_last_error() : weft_status_name(status));
     return status == WEFT_OK;
 }
 
@@ -54,7 +55,8 @@ static bool fits_job(bench_t *bench)
                  options->root, bench->ranks - 1);
     else if (bench->ranks == 1 && options->operations.count == 1 &&
              operation_at(options->operations.at[0])->traits & BETWEEN_TWO)
-        snprintf(bench->error, sizeof bench->error, "%s needs two ranks: use weft-run -n 2", operation_at(options->operations.at[0])->name);
+        snprintf(bench->error, sizeof bench->error, "%s needs two ranks: use weft-run -n 2",
+                 operation_at(options->operations.at[0])->name);
     return !bench->error[0];
 }
 
@@ -146,7 +148,8 @@ static bool sweep_operation(bench_t *bench, const operation_t *operation)
     if (!operation->stream)
         return sweep_types(bench, call);
     call_place(&call, bench->buffers[1], bench->buffers[0], bench->options.in_place);
-    bool swept = succeeded(bench, one_sided_open(&call, buffer_bytes(bench))) && sweep_types(bench, call);
+    bool swept =
+        succeeded(bench, one_sided_open(&call, buffer_bytes(bench))) && sweep_types(bench, call);
     one_sided_close(&call);
     return swept;
 }

@@ -36,7 +36,8 @@ static weft_status_t one_by_one(const call_t *call, long count)
 }
 
 /* Gives every rank the slowest one's time for one call. */
-static weft_status_t run_timed(const call_t *call, repeat_t repeat, long iterations, double *seconds)
+static weft_status_t run_timed(const call_t *call, repeat_t repeat, long iterations,
+                               double *seconds)
 {
     TRY(weft_barrier(call->comm, NULL));
     double start = cli_now();
@@ -64,7 +65,8 @@ static weft_status_t name_algorithm(const call_t *call, result_t *result)
 {
     if (call_has(call, BETWEEN_TWO)) {
         int peer = call->rank == call->root ? call_partner(call) : call->root;
-        result->plugin = call->one_sided ? one_sided_plugin(call, peer) : weft_comm_net(call->comm, peer);
+        result->plugin =
+            call->one_sided ? one_sided_plugin(call, peer) : weft_comm_net(call->comm, peer);
         result->algorithm = "";
         return WEFT_OK;
     }
@@ -84,7 +86,8 @@ weft_status_t measure(const call_t *call, const options_t *options, result_t *re
         result->seconds /= 2;
     result->interval = result->seconds;
     if (call->operation->stream)
-        TRY(warm_up_and_time(call, call->operation->stream, options, &(long){0}, &result->interval));
+        TRY(warm_up_and_time(call, call->operation->stream, options, &(long){0},
+                             &result->interval));
     /* In place, each timed call fed on the one before, so their result is not known. */
     if (!options->in_place)
         result->wrong += call_count_wrong(call);

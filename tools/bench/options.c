@@ -222,7 +222,7 @@ void options_parse(int argc, char **argv, options_t *options)
                                           {"iterations", required_argument, NULL, 'n'},
                                           {"in-place", no_argument, NULL, 'p'},
                                           {"mem-alloc", no_argument, NULL, 'm'},
-{"malloc", no_argument, NULL, 'M'},
+                                          {"malloc", no_argument, NULL, 'M'},
                                           {"json", no_argument, NULL, 'j'},
                                           {"csv", no_argument, NULL, 'c'},
                                           CLI_STANDARD_OPTIONS};

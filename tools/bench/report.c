@@ -13,7 +13,7 @@ typedef struct row {
     int root; /* -1 where there is none */
     size_t bytes, count;
     double time_us, algbw, busbw; /* bandwidths in GB/s */
-    double rate; /* millions of calls a second */
+    double rate;                  /* millions of calls a second */
 } row_t;
 
 static row_t make_row(const call_t *call, const result_t *result)
@@ -71,9 +71,11 @@ void report_begin(const report_t *report, const weft_comm_t *comm)
         printf("# weft %s, %d rank%s%s%s, %s buffers, %s\n", weft_version(), ranks,
                ranks > 1 ? "s" : "", nets[0] ? " over " : "", nets, memory_name(options),
                options->in_place ? "in place" : "out of place");
-        printf("# %-12s %11s %11s %11s %5s %11s %7s %7s %8s %6s  %s\n", "operation", "size", "count",
-               "type", "redop", "time", "algbw", "busbw", "rate", "#wrong", "plugin/algorithm");
-        printf("# %24s %11s %29s %7s %7s %8s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)", "(M/s)");
+        printf("# %-12s %11s %11s %11s %5s %11s %7s %7s %8s %6s  %s\n", "operation", "size",
+               "count", "type", "redop", "time", "algbw", "busbw", "rate", "#wrong",
+               "plugin/algorithm");
+        printf("# %24s %11s %29s %7s %7s %8s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)",
+               "(M/s)");
     }
     fflush(stdout);
 }
@@ -85,10 +87,10 @@ static const char *or_dash(const char *text)
 
 static void print_table_row(const row_t *row, const result_t *result)
 {
-    printf("%-14s %11zu %11zu %11s %5s %11.2f %7.2f %7.2f %8.3f %6" PRIu64 "  %s%s%s\n", row->operation,
-           row->bytes, row->count, or_dash(row->type), or_dash(row->op), row->time_us, row->algbw,
-           row->busbw, row->rate, result->wrong, or_dash(result->plugin), result->algorithm[0] ? "/" : "",
-           result->algorithm);
+    printf("%-14s %11zu %11zu %11s %5s %11.2f %7.2f %7.2f %8.3f %6" PRIu64 "  %s%s%s\n",
+           row->operation, row->bytes, row->count, or_dash(row->type), or_dash(row->op),
+           row->time_us, row->algbw, row->busbw, row->rate, result->wrong, or_dash(result->plugin),
+           result->algorithm[0] ? "/" : "", result->algorithm);
 }
 
 static void print_json_row(const row_t *row, const result_t *result, bool first)
