@@ -104,6 +104,7 @@ weft_status_t selection_probe(job_t *job, entry_t *entry)
                               ? selection_find(&job->nets, entry->plugin.info.needs_net)
                               : NULL;
     probe->rma_vtable = net ? net->probe.rma_vtable : NULL;
+    probe->rma_caveat = net ? net->probe.rma_caveat : NULL;
     entry->probed = true;
     error_clear();
     weft_status_t status = entry->plugin.info.probe(&core_host, &job->view, probe);

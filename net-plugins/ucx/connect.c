@@ -157,7 +157,8 @@ static void describe_route(endpoint_t *endpoint)
             snprintf(endpoint->route + used, sizeof(endpoint->route) - used, "%s%s/%s",
                      named++ ? "+" : " by ", lanes[i].transport_name, lanes[i].device_name);
     }
-    if (only_tcp && net->devices.rdma_ports)
+    endpoint->settled_for_tcp = only_tcp && net->devices.rdma_ports;
+    if (endpoint->settled_for_tcp)
         net->host->log(net->job, WEFT_LOG_WARN,
                        "net plugin ucx reaches a rank only by TCP, although it may use %s; check "
                        "the ports with ucx_info -d, or set UCX_TLS=tcp if that is as intended",

@@ -183,5 +183,9 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
     }
     probe->vtable = devices.has_efa ? &polling : &sleeping;
     probe->rma_vtable = &rma_vtable;
+    const char *transports = getenv("UCX_TLS");
+    if (!devices.rdma_ports || (transports && !strcmp(transports, "tcp")))
+        probe->rma_caveat = "on TCP, UCX emulates one-sided operations, and ends a target that "
+                            "cannot answer one";
     return WEFT_OK;
 }

@@ -74,14 +74,16 @@ static void window_close(void *state, weft_rma_window_t *window)
 
 static weft_status_t key_offer(void *state, weft_rma_window_t *window, void *handle, size_t *bytes)
 {
-    net_t *net = ((link_t *)state)->net;
+    const link_t *link = state;
+    net_t *net = link->net;
     const range_t range = {(uintptr_t)window->base, window->bytes};
     weft_status_t status = WEFT_ERR_UNSUPPORTED;
     void *packed;
     size_t count;
 
     net_lock(net);
-    ucp_mem_h registration = registration_of(net, window);
+    /* UCP aborts if it cannot send its answer to an operation that it emulates on TCP. */
+    ucp_mem_h registration = link->endpoint->settled_for_tcp ? NULL : registration_of(net, window);
     ucs_status_t packing =
         registration ? ucp_rkey_pack(net->context, registration, &packed, &count) : UCS_OK;
     if (packing != UCS_OK) {

@@ -62,6 +62,7 @@ struct endpoint {
     size_t routes_tried;
     unsigned shortages; /* descriptor_shortages() when it opened */
     bool greeted, connected, broken;
+    bool settled_for_tcp;    /* although there is an RDMA port */
     char route[ROUTE_BYTES]; /* for people */
 
     uint64_t next_sent, next_received;

@@ -9,6 +9,9 @@ static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_
     if (!found->rma_vtable)
         return host->fail(WEFT_ERR_UNSUPPORTED,
                           "the net plugin " NET_NAME " has no one-sided operations here");
+    if (found->rma_caveat && !found->named)
+        return host->fail(WEFT_ERR_UNSUPPORTED, "%s; it serves only if WEFT_RMA names it",
+                          found->rma_caveat);
     found->vtable = found->rma_vtable;
     found->score = 100;
     snprintf(found->devices, sizeof(found->devices), "those of the net plugin " NET_NAME);

@@ -193,7 +193,7 @@ static bool is_chosen(const test_case_t *test, const options_t *options)
     if (options->light && (test->flags & TEST_HEAVY))
         return false;
     for (int i = 0; i < options->pattern_count; i++)
-        if (!fnmatch(options->patterns[i], test->name, 0))
+        if (!fnmatch(options->patterns[i], test->name, FNM_EXTMATCH))
             return true;
     return options->pattern_count == 0;
 }

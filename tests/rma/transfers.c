@@ -5,16 +5,35 @@
 #include <signal.h>
 #include <stdlib.h>
 
+static void note_native(void *found, const weft_plugin_report_t *report)
+{
+    if (!strcmp(report->kind, "rma") && report->chosen && strcmp(report->name, "message") != 0)
+        *(bool *)found = true;
+}
+
+/* Those listed must have one. ucx has one only on RDMA, and a vendor's plugin may have none. */
+static bool net_has_rma_plugin(void)
+{
+    const char *net = test_net();
+    bool found =
+        !strcmp(net, "shm") || !strcmp(net, "ib") || !strcmp(net, "ib-cast") || !strcmp(net, "ofi");
+    if (!found)
+        CHECK_OK(
+            weft_inspect(NULL, &(weft_inspector_t){sizeof(weft_inspector_t), &found, note_native}));
+    return found;
+}
+
 void plugin_follows_the_net(weft_comm_t *comm)
 {
     int peer = 1 - test_rank();
     weft_rma_t *rma = context_open(comm, 1);
     CHECK_OK(weft_signal_add(rma, peer, 0, 1, NULL));
     CHECK_OK(weft_signal_wait(rma, 0, 1, NULL));
-    const char *wanted = getenv("WEFT_RMA") ? getenv("WEFT_RMA") : weft_comm_net(comm, peer);
+    const char *wanted = getenv("WEFT_RMA")     ? getenv("WEFT_RMA")
+                         : net_has_rma_plugin() ? weft_comm_net(comm, peer)
+                                                : "message";
     const char *used = weft_rma_plugin(rma, peer);
-    CHECK_THAT(!strcmp(used, strcmp(wanted, "socket") != 0 ? wanted : "message"), "%s was used",
-               used);
+    CHECK_THAT(!strcmp(used, wanted), "%s was used", used);
     CHECK(!strcmp(weft_rma_plugin(rma, test_rank()), "self") && !weft_rma_plugin(rma, 2));
     fence(comm, rma);
     CHECK_OK(weft_rma_destroy(rma));
@@ -52,11 +71,14 @@ static void be_told_of_the_carrier(weft_comm_t *comm)
 }
 
 /* All other cases would also pass if the plugin declined everything. */
+static void do_without_the_carrier(weft_comm_t *comm)
+{
+    (net_has_rma_plugin() ? work_without_the_carrier : be_told_of_the_carrier)(comm);
+}
+
 void operations_are_native(void)
 {
-    bool has_native = strcmp(test_net(), "socket") != 0;
-    test_job_run(&(test_job_t){2, has_native ? work_without_the_carrier : be_told_of_the_carrier,
-                               .settings = "WEFT_RMA=^message"});
+    test_job_run(&(test_job_t){2, do_without_the_carrier, .settings = "WEFT_RMA=^message"});
 }
 
 /* Puts at an odd offset, and gets it back with a byte to either side. */

@@ -13,7 +13,12 @@ weft_register_cases(conformance.ucx PROGRAM conformance SETTINGS WEFT_NET=ucx ${
                     USUAL ${weft_quick_conformance_cases})
 weft_register_cases(collectives.ucx PROGRAM collectives SETTINGS WEFT_NET=ucx ${no_hooks}
                     USUAL random_on_uneven_hosts)
-weft_register_cases(rma.ucx PROGRAM rma SETTINGS WEFT_NET=ucx ${no_hooks})
+weft_register_cases(rma.message-on-ucx PROGRAM rma SETTINGS WEFT_NET=ucx ${no_hooks}
+                    USUAL plugin_follows_the_net random_traffic_matches_a_model target_outlives_a_busy_origin)
+# On TCP the plugin must be named, and a target does not outlive its origin.
+weft_register_cases(rma.ucx PROGRAM rma SETTINGS WEFT_NET=ucx WEFT_RMA=ucx ${no_hooks}
+                    CASES "!(target_outlives_*)")
+weft_add_guest_test(ucx-rma LONG ENVIRONMENT WEFT_NET=ucx COMMAND $<TARGET_FILE:test-rma>)
 
 weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
 weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})

@@ -203,6 +203,7 @@ typedef struct weft_probe {
     /* A net plugin may give here the table of the RMA plugin that sits on it, so that the two come
      * from one file. That plugin's probe then finds it here. */
     const void *rma_vtable;
+    const char *rma_caveat; /* if not NULL, why that plugin should serve only when it is named */
 } weft_probe_t;
 
 /* Everything that it points to lasts as long as the process; a plugin is never unloaded. */
