@@ -12,7 +12,7 @@ weft_register_cases(rma.ofi PROGRAM rma SETTINGS WEFT_NET=ofi)
 # The default provider for TCP has no atomics.
 add_test(NAME rma.ofi.native_atomics
          COMMAND test-rma --set WEFT_NET=ofi --set WEFT_OFI_PROVIDER=tcp$<SEMICOLON>ofi_rxm
-                 signal_never_passes_its_data atomics_* compare_swap_* operations_are_native)
+                 signals_add_wrap_and_reset compare_swap_* operations_are_native)
 set_tests_properties(rma.ofi.native_atomics PROPERTIES LABELS rma TIMEOUT 300)
 
 # It must not link libfabric, to see whether the plugin loads it. Its fake takes the engine's calls.
@@ -24,6 +24,6 @@ weft_add_job_test(ofi-engine SOURCES engine_test.c rig.c $<TARGET_OBJECTS:engine
                   LIBRARIES weft_ofi_common weft_inet PkgConfig::libfabric ${CMAKE_DL_LIBS})
 
 # Soft-RoCE has no completion queue large enough for ofi_rxm's default of 1,024 peers.
-weft_add_guest_test(ofi ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32
+weft_add_guest_test(ofi LONG ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32
   COMMAND $<TARGET_FILE:test-conformance> --set WEFT_OFI_PROVIDER=verbs
           weft_memory_on_either_side truncation_gives_both_sizes)

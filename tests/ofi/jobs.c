@@ -50,7 +50,7 @@ typedef struct finding {
 static void note_ofi(void *context, const weft_plugin_report_t *report)
 {
     finding_t *finding = context;
-    if (strcmp(report->name, "ofi") != 0)
+    if (strcmp(report->name, "ofi") != 0 || strcmp(report->kind, "net") != 0)
         return;
     *finding = (finding_t){report->chosen, report->score};
     snprintf(finding->reason, sizeof(finding->reason), "%s", report->reason);

@@ -41,7 +41,10 @@ weft_add_guest_test(verbs COMMAND ${on_rails} $<TARGET_FILE:test-verbs-jobs>)
 weft_add_guest_test(ib COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>
   then env WEFT_NET=ib ${conformance} --set WEFT_IB_HCA=rxe0 ${weft_quick_conformance_cases})
 weft_add_guest_test(rma COMMAND ${on_rails} env WEFT_NET=ib ${rma} --set WEFT_IB_HCA=rxe0
-  then env WEFT_NET=ib-cast ${rma} --set WEFT_IB_HCA=rxe_a)
+  then env WEFT_NET=ib-cast ${rma} --set WEFT_IB_HCA=rxe_a
+       plugin_follows_* operations_are_native random_traffic_* signal_never_* atomics_* gin_gets_*)
+weft_add_guest_test(ib-cast-rma LONG ENVIRONMENT WEFT_NET=ib-cast
+  COMMAND ${on_rails} ${rma} --set WEFT_IB_HCA=rxe_a)
 
 # ib-cast takes two NICs, so that its scheduler has a choice.
 foreach(net_and_nics "ib;rxe0" "ib-cast;rxe_a")
