@@ -7,7 +7,8 @@
  * operations to one peer keep their order. A full ring makes the caller wait. Once the communicator
  * has failed they give its status, and weft_flush on the context then says why.
  *
- * Programs hold these layouts in their own code, so members are only ever added at the end. */
+ * Programs hold these layouts in their own code. So weft_gin_t, its state and its config grow only
+ * at the end, and the rest only into their spare room. */
 #ifndef WEFT_GIN_H
 #define WEFT_GIN_H
 
@@ -41,9 +42,13 @@ typedef struct weft_gin_descriptor {
     uint64_t bytes, signal_value;
 } weft_gin_descriptor_t;
 
+/* Apart from the ring, as only producers write it: it may lie in their device's memory. */
+typedef struct weft_gin_tickets {
+    uint64_t drawn, after_drawn[15];
+} weft_gin_tickets_t;
+
 /* Counts of descriptors, each on cache lines of its own. */
 typedef struct weft_gin_ring {
-    uint64_t tickets, after_tickets[15];     /* that producers have drawn */
     uint64_t drained, after_drained[15];     /* whose slots are free again */
     uint64_t completed, after_completed[15]; /* whose operations are complete */
 } weft_gin_ring_t;
@@ -51,7 +56,8 @@ typedef struct weft_gin_ring {
 typedef struct weft_gin_state {
     uint32_t failure; /* 0, or minus the status that has ended the context */
     uint32_t overdue; /* a producer's wait has passed its deadline: a weft_gin_wait_t */
-    uint64_t after_overdue[15];
+    uint64_t stalled; /* the clock, as last seen in a long wait for a signal */
+    uint64_t after_stalled[14];
     uint64_t milliseconds; /* the proxy's clock, which spares kernels one of their own */
 } weft_gin_state_t;
 
@@ -67,9 +73,11 @@ typedef struct weft_gin {
     size_t size;
     int rank, ranks;
     uint32_t ring_count, slots; /* powers of two; a peer's ring is its rank modulo the count */
-    uint32_t planes, reserved;
+    uint32_t planes;
+    uint32_t owner; /* the same in the windows of its communicator */
     uint64_t timeout_milliseconds;
     weft_gin_state_t *state;
+    weft_gin_tickets_t *tickets; /* by ring */
     weft_gin_ring_t *rings;
     weft_gin_descriptor_t *descriptors; /* ring after ring */
     const uint64_t *signal_counts;      /* by rank */
@@ -81,7 +89,8 @@ typedef struct weft_gin {
 /* A window, likewise. It lasts as long as the window. */
 typedef struct weft_gin_win {
     const uint64_t *bytes; /* by rank */
-    uint32_t name, reserved;
+    uint32_t name, owner;
+    uint64_t reserved[2];
 } weft_gin_win_t;
 
 typedef struct weft_gin_config {
@@ -94,8 +103,9 @@ typedef struct weft_gin_config {
 #define WEFT_GIN_CONFIG(...) WEFT_SIZED(weft_gin_config_t, __VA_ARGS__)
 
 /* Local, and once for a context; `config` may be NULL. Starts the proxy, which takes a core while
- * there is work. The calls of weft.h still work on the context, unordered against these. Destroying
- * the context or a window first completes what the rings hold. */
+ * there is work. The calls of weft.h still work on the context, unordered against these. Flushing
+ * it, or destroying it or a window, first completes what the rings hold. No producer may be in a
+ * call when weft_rma_destroy begins: weft_comm_abort ends their waits. */
 WEFT_API weft_status_t weft_gin_open(weft_rma_t *ctx, const weft_gin_config_t *config,
                                      const weft_gin_t **gin);
 /* For NULL, a window with no bytes. */
@@ -172,15 +182,20 @@ WEFT_GIN_INLINE weft_status_t weft_gin_status(const weft_gin_t *gin)
 typedef struct weft_gin_waiter {
     uint32_t why; /* a weft_gin_wait_t */
     unsigned turns;
-    uint64_t since;
+    uint64_t since, told;
 } weft_gin_waiter_t;
 
-/* One turn of a wait. Past the deadline it has the proxy fail the communicator. */
+/* One turn of a wait. It has the proxy look whether any rank is left that could signal, and past
+ * the deadline fail the communicator. */
 WEFT_GIN_INLINE weft_status_t weft_gin_idle(const weft_gin_t *gin, weft_gin_waiter_t *waiter)
 {
     uint64_t now = weft_gin_load(&gin->state->milliseconds);
     if (!waiter->since)
-        waiter->since = now;
+        waiter->since = waiter->told = now;
+    if (waiter->why == WEFT_GIN_WAIT_SIGNAL && now - waiter->told >= 50) {
+        waiter->told = now;
+        WEFT_GIN_STORE_64(&gin->state->stalled, now);
+    }
     if (now - waiter->since > gin->timeout_milliseconds)
         WEFT_GIN_STORE_32(&gin->state->overdue, waiter->why);
     weft_gin_pause(++waiter->turns);
@@ -202,9 +217,9 @@ WEFT_GIN_INLINE weft_status_t weft_gin_post(const weft_gin_t *gin,
     uint32_t index = (uint32_t)from->peer & (gin->ring_count - 1);
     weft_gin_ring_t *ring = &gin->rings[index];
     weft_gin_descriptor_t *slots = gin->descriptors + (size_t)index * gin->slots;
-    weft_gin_waiter_t waiter = {WEFT_GIN_WAIT_ROOM, 0, 0};
+    weft_gin_waiter_t waiter = {WEFT_GIN_WAIT_ROOM, 0, 0, 0};
     uint64_t ticket;
-    WEFT_GIN_DRAW(&ring->tickets, ticket);
+    WEFT_GIN_DRAW(&gin->tickets[index].drawn, ticket);
     while (ticket - weft_gin_load(&ring->drained) >= gin->slots)
         if ((status = weft_gin_idle(gin, &waiter)) != WEFT_OK)
             return status;
@@ -230,7 +245,7 @@ WEFT_GIN_INLINE bool weft_gin_fits(const weft_gin_t *gin, weft_gin_win_t win, in
                                    uint64_t offset, uint64_t bytes)
 {
     uint64_t length = win.bytes && rank >= 0 && rank < gin->ranks ? win.bytes[rank] : 0;
-    return offset <= length && bytes <= length - offset;
+    return (!win.bytes || win.owner == gin->owner) && offset <= length && bytes <= length - offset;
 }
 
 /* ---- Operations. `signal` may be WEFT_NO_SIGNAL, and `counter` 0. ---- */
@@ -252,9 +267,9 @@ WEFT_GIN_INLINE weft_status_t weft_gin_put(const weft_gin_t *gin, int peer, weft
 WEFT_GIN_INLINE weft_status_t weft_gin_put_value(const weft_gin_t *gin, int peer,
                                                  weft_gin_win_t dst_win, size_t dst_offset,
                                                  uint64_t value, size_t bytes, int signal,
-                                                 uint64_t signal_value)
+                                                 uint64_t signal_value, int counter)
 {
-    weft_gin_descriptor_t put = {0, WEFT_GIN_PUT_VALUE, peer,  signal, 0,           dst_win.name, 0,
+    weft_gin_descriptor_t put = {0, WEFT_GIN_PUT_VALUE, peer,  signal, counter,     dst_win.name, 0,
                                  0, dst_offset,         value, bytes,  signal_value};
     if (bytes > sizeof(value) || !weft_gin_fits(gin, dst_win, peer, dst_offset, bytes))
         return WEFT_ERR_INVALID;
@@ -284,11 +299,11 @@ WEFT_GIN_INLINE weft_status_t weft_gin_signal_add(const weft_gin_t *gin, int pee
 /* Waits for the operations that any thread had posted before. */
 WEFT_GIN_INLINE weft_status_t weft_gin_flush(const weft_gin_t *gin)
 {
-    weft_gin_waiter_t waiter = {WEFT_GIN_WAIT_FLUSH, 0, 0};
+    weft_gin_waiter_t waiter = {WEFT_GIN_WAIT_FLUSH, 0, 0, 0};
     weft_status_t status = weft_gin_status(gin);
-    for (const weft_gin_ring_t *ring = gin->rings; ring < gin->rings + gin->ring_count; ring++) {
-        uint64_t posted = weft_gin_load(&ring->tickets);
-        while (status == WEFT_OK && weft_gin_load(&ring->completed) < posted)
+    for (uint32_t ring = 0; ring < gin->ring_count; ring++) {
+        uint64_t posted = weft_gin_load(&gin->tickets[ring].drawn);
+        while (status == WEFT_OK && weft_gin_load(&gin->rings[ring].completed) < posted)
             status = weft_gin_idle(gin, &waiter);
     }
     return status;
@@ -353,7 +368,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_wait(const weft_gin_t *gin, weft_gin_tall
                                             uint64_t at_least)
 {
     weft_gin_waiter_t waiter = {
-        (uint32_t)(tally.plane_words ? WEFT_GIN_WAIT_SIGNAL : WEFT_GIN_WAIT_COUNTER), 0, 0};
+        (uint32_t)(tally.plane_words ? WEFT_GIN_WAIT_SIGNAL : WEFT_GIN_WAIT_COUNTER), 0, 0, 0};
     weft_status_t status = tally.baseline ? weft_gin_status(gin) : WEFT_ERR_INVALID;
     while (status == WEFT_OK && weft_gin_value(tally) < at_least)
         status = weft_gin_idle(gin, &waiter);

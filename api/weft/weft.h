@@ -105,14 +105,14 @@ typedef struct weft_opts {
     /* Return at once and store a request here, which weft_wait or weft_test must end. Buffers and
      * result pointers must live until then; count and offset arrays need not. */
     weft_request_t **request;
-    double timeout;        /* seconds from the call; 0: WEFT_TIMEOUT; INFINITY: none */
-    int *source;           /* weft_recv stores the sender's rank here */
-    void *stream;          /* order the operation on this device stream; needs a device plugin */
-    weft_memory_t memory;  /* where the buffers are; device memory needs a device plugin */
-    uint32_t flags;        /* none are defined: must be 0 */
-    uint64_t signal_value; /* what a put adds to its signal; 0: 1 */
-    int counter;  /* a put or get adds 1 to this counter of its context once it is complete; 0: none
-                   */
+    double timeout;       /* seconds from the call; 0: WEFT_TIMEOUT; INFINITY: none */
+    int *source;          /* weft_recv stores the sender's rank here */
+    void *stream;         /* order the operation on this device stream; needs a device plugin */
+    weft_memory_t memory; /* where the buffers are; device memory needs a device plugin */
+    uint32_t flags;       /* none are defined: must be 0 */
+    /* What a put adds to its signal, read during the call. NULL: 1. */
+    const uint64_t *signal_value;
+    int counter;  /* a put or get adds 1 to it once it is complete; 0: none */
     int reserved; /* must be 0 */
 } weft_opts_t;
 
@@ -294,10 +294,11 @@ WEFT_API weft_status_t weft_win_create(weft_comm_t *comm, void *base, size_t byt
                                        const weft_opts_t *opts, weft_win_t **win);
 /* Its length on `rank`; 0 for a bad argument. */
 WEFT_API size_t weft_win_bytes(const weft_win_t *win, int rank);
-/* Local. Completes this rank's operations, and those that peers have begun on its memory; one that
- * they begin later fails the communicator. Frees the window whatever it returns. If the
- * communicator has failed, a stalled rank of this host may yet finish a put into weft_mem_alloc
- * memory: free that instead of reusing it. May follow weft_comm_destroy. NULL is ignored. */
+/* Local. Completes this rank's operations. Those of peers on its memory should be complete already,
+ * as after a signal, or a flush and a barrier; any other is completed or fails the communicator.
+ * Frees the window whatever it returns. If the communicator has failed, a stalled rank of this host
+ * may yet finish a put into weft_mem_alloc memory: free that instead of reusing it. May follow
+ * weft_comm_destroy. NULL is ignored. */
 WEFT_API weft_status_t weft_win_destroy(weft_win_t *win);
 
 /* Collective, and always blocks. This rank gets signals 0 to `signals` - 1, which start at 0. */
@@ -321,7 +322,7 @@ WEFT_API weft_status_t weft_put_value(weft_rma_t *ctx, int peer, weft_win_t *dst
 WEFT_API weft_status_t weft_get(weft_rma_t *ctx, int peer, weft_win_t *dst_win, size_t dst_offset,
                                 weft_win_t *src_win, size_t src_offset, size_t bytes,
                                 const weft_opts_t *opts);
-/* Waits until the context's earlier operations are complete. */
+/* Waits until the context's earlier operations are complete, those in GIN's rings included. */
 WEFT_API weft_status_t weft_flush(weft_rma_t *ctx, const weft_opts_t *opts);
 
 /* On 64 bits at an address that is a multiple of 8. They wait until they are complete, and store
@@ -334,7 +335,8 @@ WEFT_API weft_status_t weft_compare_swap(weft_rma_t *ctx, int peer, weft_win_t *
                                          const weft_opts_t *opts);
 
 /* Signals wrap at 2^64. The other three calls are on this rank's own. A reset sets the signal to 0,
- * and a read makes progress without blocking. */
+ * and a read makes progress without blocking. A wait fails once all other ranks have left the
+ * context, even if this rank might yet add to the signal itself. */
 WEFT_API weft_status_t weft_signal_add(weft_rma_t *ctx, int peer, int signal, uint64_t value,
                                        const weft_opts_t *opts);
 WEFT_API weft_status_t weft_signal_wait(weft_rma_t *ctx, int signal, uint64_t at_least,

@@ -154,12 +154,17 @@ static phrase_t end_of_chain(const weft_comm_t *comm, const answer_t *answers, i
     return phrase;
 }
 
-/* A signal has no one sender, so this points at a rank that waits for none itself, if there is one.
- */
-static phrase_t who_could_signal(const weft_comm_t *comm, const answer_t *answers)
+/* A signal has no one sender, so this points at a rank that has left, or that waits for none. */
+static phrase_t who_could_signal(const weft_comm_t *comm, const answer_t *answers,
+                                 const faction_t *gone)
 {
     const char *waiting = call_name(CALL_SIGNAL_WAIT);
-    phrase_t phrase = {"; all ranks that are left wait for signals"};
+    phrase_t phrase = {"; all ranks wait for signals"};
+    if (gone->count) {
+        snprintf(phrase.text, sizeof(phrase.text), "; %.200s left the communicator or exited",
+                 name_ranks(comm, gone, 1).text);
+        return phrase;
+    }
     for (int rank = comm->group.ranks - 1; rank >= 0; rank--)
         if (answers[rank].given && rank != comm->group.rank &&
             strncmp(answers[rank].waits_in.text, waiting, strlen(waiting)) != 0)
@@ -207,7 +212,7 @@ static void blame_for_timeout(weft_comm_t *comm, const answer_t *answers,
         verdict_raise(
             comm, WEFT_ERR_TIMEOUT,
             "%s: too little was added to it%s; if the job is only slow, raise WEFT_TIMEOUT", lead,
-            call->kind == CALL_SIGNAL_WAIT ? who_could_signal(comm, answers).text : "");
+            call->kind == CALL_SIGNAL_WAIT ? who_could_signal(comm, answers, &roll.gone).text : "");
     else if (call->kind >= CALL_PUT)
         verdict_raise(comm, WEFT_ERR_TIMEOUT,
                       "%s: operations on %s did not complete; look for a slow or broken link, or "

@@ -102,9 +102,10 @@ static weft_status_t submit(weft_rma_t *rma, int kind, order_t *order, uint64_t 
     weft_status_t status = options_read(comm->context, name, opts, &options);
     if (status != WEFT_OK)
         return status;
+    rma_serve_peers(rma);
     order->counter = options.counter;
     if (order->action == WEFT_RMA_PUT && order->signal != WEFT_NO_SIGNAL)
-        order->signal_value = options.signal_value ? options.signal_value : 1;
+        order->signal_value = options.signal_value ? *options.signal_value : 1;
     call_t call = {.kind = (uint8_t)kind,
                    .count = order->bytes,
                    .peer = order->peer,

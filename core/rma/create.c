@@ -182,7 +182,8 @@ static uint32_t free_number(const one_sided_t *one_sided)
 static bool lay_out(weft_rma_t *rma, weft_comm_t *comm, size_t signals)
 {
     weft_gin_t *view = &rma->view;
-    *view = (weft_gin_t){sizeof(*view), comm->group.rank, comm->group.ranks, .planes = 1};
+    *view = (weft_gin_t){sizeof(*view), comm->group.rank, comm->group.ranks, .planes = 1,
+                         .owner = comm->one_sided->owner};
     for (int i = 0; i < NATIVES; i++) {
         const plugin_t *native = comm->one_sided->natives[i];
         if (native) {

@@ -75,6 +75,8 @@ weft_status_t one_sided_start(weft_comm_t *comm, const char *call)
     }
     list_init(&one_sided->contexts);
     one_sided->first_number = ++comm->context->one_sided_comms;
+    static atomic_uint owners;
+    one_sided->owner = ++owners;
     one_sided->carrier = plugin_for(comm, NULL);
     choose_natives(comm, one_sided);
     one_sided->piece_bytes = WEFT_RMA_MAX_BYTES;

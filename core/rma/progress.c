@@ -23,7 +23,7 @@ bool rma_awaits_signal(const weft_comm_t *channel)
     LIST_EACH (node, &channel->rma->waits)
         if (LIST_OWNER(node, weft_request_t, in_rma)->call.kind == CALL_SIGNAL_WAIT)
             return true;
-    return false;
+    return channel->rma->proxy && proxy_awaits_signal(channel->rma);
 }
 
 bool rma_is_busy(const context_t *context)
@@ -56,12 +56,14 @@ void rma_tick(weft_comm_t *channel, double now, double elapsed)
     weft_rma_t *rma = channel->rma;
     if (rma->comm->verdict.status)
         return;
-    /* Walks the ring over ranks that have left, to learn whether any could still signal. */
+    bool stalled = rma->proxy && proxy_awaits_signal(rma);
     LIST_EACH (node, &rma->waits) {
         const weft_request_t *request = LIST_OWNER(node, weft_request_t, in_rma);
-        if (request->call.kind == CALL_SIGNAL_WAIT && now - request->started > STALL_SECONDS)
-            departure_watch(channel, departure_next_present(channel));
+        stalled |= request->call.kind == CALL_SIGNAL_WAIT && now - request->started > STALL_SECONDS;
     }
+    /* Walks the ring over ranks that have left, to learn whether any could still signal. */
+    if (stalled)
+        departure_watch(channel, departure_next_present(channel));
     if (rma->proxy)
         proxy_tick(rma, now);
     departure_check_peers(channel, elapsed);

@@ -11,6 +11,7 @@
 #define DEFAULT_SLOTS 1024
 #define BATCH 256
 #define CLOCK_SLACK_MILLISECONDS 20
+#define STALL_FRESH_MILLISECONDS 100
 
 typedef struct reader {
     uint64_t drained;
@@ -34,7 +35,9 @@ static uint32_t gin_name(const weft_win_t *win)
 
 weft_gin_win_t weft_gin_win(const weft_win_t *win)
 {
-    return win ? (weft_gin_win_t){win->bytes, gin_name(win)} : (weft_gin_win_t){NULL};
+    if (!win)
+        return (weft_gin_win_t){NULL};
+    return (weft_gin_win_t){win->bytes, gin_name(win), win->comm->one_sided->owner};
 }
 
 static weft_win_t *win_named(const one_sided_t *one_sided, uint32_t name)
@@ -140,7 +143,7 @@ bool proxy_advance(weft_rma_t *rma)
 void proxy_mark(weft_rma_t *rma)
 {
     for (uint32_t ring = 0; ring < rma->view.ring_count; ring++)
-        rma->proxy->readers[ring].marked = weft_gin_load(&rma->view.rings[ring].tickets);
+        rma->proxy->readers[ring].marked = weft_gin_load(&rma->view.tickets[ring].drawn);
 }
 
 bool proxy_has_drained(const weft_rma_t *rma)
@@ -149,6 +152,13 @@ bool proxy_has_drained(const weft_rma_t *rma)
         if (rma->proxy->readers[ring].drained < rma->proxy->readers[ring].marked)
             return false;
     return true;
+}
+
+bool proxy_awaits_signal(const weft_rma_t *rma)
+{
+    const weft_gin_state_t *state = rma->view.state;
+    uint64_t stalled = weft_gin_load(&state->stalled);
+    return stalled && state->milliseconds - stalled <= STALL_FRESH_MILLISECONDS;
 }
 
 void proxy_tick(weft_rma_t *rma, double now)
@@ -213,13 +223,11 @@ static weft_status_t open_rings(weft_rma_t *rma, const weft_gin_config_t *given)
     if (!context->has_thread && (status = background_start_thread(context)) != WEFT_OK)
         return status;
 
-    size_t slots = (size_t)config.rings * config.slots;
+    size_t ring_bytes =
+        sizeof(*gin->rings) + sizeof(*gin->tickets) + config.slots * sizeof(*gin->descriptors);
     void *rings = NULL;
     proxy_t *proxy = calloc(1, sizeof(*proxy) + config.rings * sizeof(reader_t));
-    if (!proxy ||
-        arena_allocate(context,
-                       config.rings * sizeof(*gin->rings) + slots * sizeof(*gin->descriptors),
-                       &rings)) {
+    if (!proxy || arena_allocate(context, config.rings * ring_bytes, &rings)) {
         free(proxy);
         verdict_no_memory(rma->comm);
         return verdict_report(rma->comm, "gin_open");
@@ -231,7 +239,8 @@ static weft_status_t open_rings(weft_rma_t *rma, const weft_gin_config_t *given)
                                     ? (uint64_t)(config.timeout * 1e3) + CLOCK_SLACK_MILLISECONDS
                                     : UINT64_MAX;
     gin->rings = rings;
-    gin->descriptors = (weft_gin_descriptor_t *)(gin->rings + config.rings);
+    gin->tickets = (weft_gin_tickets_t *)(gin->rings + config.rings);
+    gin->descriptors = (weft_gin_descriptor_t *)(gin->tickets + config.rings);
     rma->proxy = proxy;
     proxy_tick(rma, clock_now());
     context->proxies++;

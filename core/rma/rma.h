@@ -15,6 +15,7 @@
 #define SLOT_BITS 16
 #define SLOT_MASK ((1U << SLOT_BITS) - 1)
 #define NO_LIMIT UINT64_MAX
+#define CALLS_PER_PASS 64
 
 /* What a communicator has from its first window or context on. */
 typedef struct one_sided {
@@ -25,6 +26,8 @@ typedef struct one_sided {
     uint32_t first_number; /* of its contexts */
     uint64_t piece_bytes;  /* the most that all of its plugins take at once */
     uint64_t orders;
+    uint32_t calls;
+    uint32_t owner; /* marks its windows and contexts for weft/gin.h; unique in the process */
 } one_sided_t;
 
 struct weft_win {
@@ -128,6 +131,13 @@ static inline void link_activate(link_t *link)
         list_append(&link->rma->active, &link->in_active);
 }
 
+/* A rank may spin on calls that end at once, such as atomics on its own window. */
+static inline void rma_serve_peers(const weft_rma_t *rma)
+{
+    if (UNLIKELY(++rma->comm->one_sided->calls % CALLS_PER_PASS == 0))
+        context_step(rma->comm->context);
+}
+
 static inline uint64_t win_name(const weft_win_t *win)
 {
     return win->id << SLOT_BITS | win->slot;
@@ -214,6 +224,8 @@ bool waits_advance(weft_rma_t *rma);
 
 bool proxy_advance(weft_rma_t *rma);
 void proxy_tick(weft_rma_t *rma, double now);
+/* Whether a producer has been waiting for a signal for some time, and still is. */
+bool proxy_awaits_signal(const weft_rma_t *rma);
 /* Notes what the rings hold now; proxy_has_drained tells when that has left them. */
 void proxy_mark(weft_rma_t *rma);
 bool proxy_has_drained(const weft_rma_t *rma);

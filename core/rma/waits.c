@@ -13,14 +13,18 @@ static weft_gin_tally_t tally_of(const weft_rma_t *rma, const call_t *call)
                                           : weft_gin_counter(&rma->view, call->tag);
 }
 
-/* A flush's `count` is its last order. Its `peer` is kept as the rank that holds it up. */
+/* A flush's `count` is its last order, or NO_LIMIT until that has left the rings. Its `peer` is
+ * kept as the rank that holds it up. */
 static bool is_over(const weft_rma_t *rma, call_t *call)
 {
     if (call->kind != CALL_FLUSH)
         return weft_gin_value(tally_of(rma, call)) >= call->count;
-    const link_t *link = queues_laggard(rma, call->count);
-    call->peer = link ? link->peer->rank : -1;
-    return !link;
+    if (call->count == NO_LIMIT && (!rma->proxy || proxy_has_drained(rma)))
+        call->count = rma->comm->one_sided->orders;
+    bool in_rings = call->count == NO_LIMIT;
+    const link_t *link = queues_laggard(rma, call->count - in_rings);
+    call->peer = link ? link->peer->rank : in_rings ? rma->view.rank : -1;
+    return call->peer < 0;
 }
 
 bool waits_advance(weft_rma_t *rma)
@@ -54,11 +58,12 @@ static weft_status_t wait_locked(weft_rma_t *rma, call_t *call, const weft_opts_
     weft_comm_t *comm = rma->comm;
     const char *name = call_name(call->kind);
     weft_opts_t options;
+    rma_serve_peers(rma);
     weft_status_t status = options_read(comm->context, name, opts, &options);
     if (status != WEFT_OK || (status = check(rma, name, call)) != WEFT_OK)
         return status;
-    if (call->kind == CALL_FLUSH)
-        call->count = comm->one_sided->orders;
+    if (call->kind == CALL_FLUSH && rma->proxy)
+        proxy_mark(rma);
     bool over = is_over(rma, call);
     if (over && !options.request)
         return WEFT_OK;
@@ -113,7 +118,7 @@ weft_status_t weft_counter_wait(weft_rma_t *rma, int counter, uint64_t at_least,
 
 weft_status_t weft_flush(weft_rma_t *rma, const weft_opts_t *opts)
 {
-    return wait_for(rma, CALL_FLUSH, 0, 0, opts);
+    return wait_for(rma, CALL_FLUSH, 0, NO_LIMIT, opts);
 }
 
 /* Reads into `value`, or with `resets` resets. */

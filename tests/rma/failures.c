@@ -39,6 +39,57 @@ void waits_notice_a_death(void)
         test_job_run(&(test_job_t){3, lose_rank_2, .settings = HOSTS});
 }
 
+static enum {
+    PUTS,
+    GETS,
+    SIGNALS,
+    ACTIONS
+} action;
+
+/* The target's answers meet a connection that has just broken. */
+static void die_with_a_full_queue(weft_comm_t *comm)
+{
+    const size_t bytes = action == GETS ? MIB : 8;
+    weft_rma_t *rma = context_open(comm, 2);
+    window_t window = window_open(comm, MEMORY_MALLOC, bytes);
+    weft_win_t *win = window.win;
+    for (int i = 0; test_rank() == 1; i++) {
+        CHECK_OK(action == PUTS   ? weft_put(rma, 0, win, 0, win, 0, bytes, WEFT_NO_SIGNAL, NULL)
+                 : action == GETS ? weft_get(rma, 0, win, 0, win, 0, bytes, NULL)
+                                  : weft_signal_add(rma, 0, 1, 1, NULL));
+        if (i == 0)
+            CHECK_OK(weft_flush(rma, NULL));
+        if (i == 60)
+            test_signal(1, SIGKILL);
+    }
+    CHECK_ERROR(weft_signal_wait(rma, 0, 1, NULL), WEFT_ERR_PEER, "rank 1");
+    window_close(&window);
+    CHECK_OK(weft_rma_destroy(rma));
+}
+
+void target_outlives_a_busy_origin(void)
+{
+    for (action = 0; action < ACTIONS; action++)
+        test_job_run(&(test_job_t){2, die_with_a_full_queue});
+}
+
+static void outwait_a_rank_that_has_left(weft_comm_t *world)
+{
+    weft_comm_t *comm = NULL;
+    CHECK_OK(weft_comm_split(world, 0, 0, &comm));
+    weft_rma_t *rma = context_open(comm, 1);
+    if (test_rank() == 2)
+        CHECK_OK(weft_comm_destroy(comm));
+    test_barrier();
+    if (test_rank() != 2) {
+        CHECK_ERROR(weft_signal_wait(rma, 0, 1, &WEFT_OPTS(.timeout = 0.2)), WEFT_ERR_TIMEOUT,
+                    "rank 2 (host alpha) left");
+        weft_comm_destroy(comm);
+    }
+    CHECK_OK(weft_rma_destroy(rma));
+    test_barrier();
+}
+
 static void wait_for_a_signal_that_never_comes(weft_comm_t *comm)
 {
     weft_rma_t *rma = context_open(comm, 4);
@@ -69,6 +120,7 @@ static void flush_to_a_stopped_rank(weft_comm_t *comm)
 void waits_have_deadlines(void)
 {
     test_job_run(&(test_job_t){2, wait_for_a_signal_that_never_comes, .settings = HOSTS});
+    test_job_run(&(test_job_t){3, outwait_a_rank_that_has_left, .settings = HOSTS});
     test_job_run(&(test_job_t){2, flush_to_a_stopped_rank, .settings = HOSTS});
 }
 

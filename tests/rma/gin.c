@@ -82,8 +82,9 @@ void gin_gets_counts_and_flushes(weft_comm_t *comm)
     weft_gin_win_t win = weft_gin_win(window.win);
     for (int peer = 0; peer < ranks; peer++)
         CHECK_OK(weft_gin_put_value(gin, peer, win, 8 * (size_t)rank, (uint64_t)(10 * peer + rank),
-                                    8, 0, 5));
+                                    8, 0, 5, 6));
     CHECK_OK(weft_gin_flush(gin));
+    CHECK_EQUAL(weft_gin_value(weft_gin_counter(gin, 6)), ranks);
     for (int peer = 0; peer < ranks; peer++)
         CHECK_OK(
             weft_gin_get(gin, peer, win, 8 * (size_t)(ranks + peer), win, 8 * (size_t)rank, 8, 7));
@@ -97,6 +98,14 @@ void gin_gets_counts_and_flushes(weft_comm_t *comm)
     CHECK_OK(weft_gin_reset(gin, weft_gin_signal(gin, 0)));
     CHECK_OK(weft_gin_read(gin, weft_gin_signal(gin, 0), &value));
     CHECK(!value && !signal_now(rma, 0));
+    CHECK_OK(weft_barrier(comm, NULL));
+
+    /* The library's own flush covers the rings. */
+    for (int i = 0; i < 500; i++)
+        CHECK_OK(weft_gin_put_value(gin, (rank + 1) % ranks, win, 16 * (size_t)ranks, 1, 8,
+                                    WEFT_NO_SIGNAL, 0, 8));
+    CHECK_OK(weft_flush(rma, NULL));
+    CHECK_EQUAL(weft_gin_value(weft_gin_counter(gin, 8)), 500);
     CHECK_OK(weft_barrier(comm, NULL));
 
     /* Destroying the context completes what the rings hold. */
@@ -124,7 +133,7 @@ void gin_refuses_bad_descriptors(weft_comm_t *comm)
     CHECK_STATUS(weft_gin_put(gin, peer, win, 0, win, SIZE_MAX, 2, 0, 1, 0), WEFT_ERR_INVALID);
     CHECK_STATUS(weft_gin_put(gin, 2, win, 0, win, 0, 0, 0, 1, 0), WEFT_ERR_INVALID);
     CHECK_STATUS(weft_gin_get(gin, peer, win, 0, win, 0, 8, -1), WEFT_ERR_INVALID);
-    CHECK_STATUS(weft_gin_put_value(gin, peer, win, 0, 1, 9, 0, 1), WEFT_ERR_INVALID);
+    CHECK_STATUS(weft_gin_put_value(gin, peer, win, 0, 1, 9, 0, 1, 0), WEFT_ERR_INVALID);
     CHECK_STATUS(weft_gin_signal_add(gin, peer, 1, 1), WEFT_ERR_INVALID);
     CHECK_STATUS(weft_gin_wait(gin, weft_gin_signal(gin, 1), 0), WEFT_ERR_INVALID);
     CHECK_OK(weft_gin_flush(gin));
@@ -143,6 +152,39 @@ void gin_refuses_bad_descriptors(weft_comm_t *comm)
     test_barrier();
     window_close(&window);
     CHECK_OK(weft_rma_destroy(rma));
+}
+
+/* Twin communicators give their windows the same numbers. */
+void gin_refuses_a_foreign_window(weft_comm_t *world)
+{
+    weft_comm_t *comms[2];
+    window_t windows[2];
+    for (int i = 0; i < 2; i++) {
+        CHECK_OK(weft_comm_split(world, 0, 0, &comms[i]));
+        windows[i] = window_open(comms[i], MEMORY_WEFT, 8);
+    }
+    weft_rma_t *rma = context_open(comms[0], 0);
+    CHECK_STATUS(weft_gin_put_value(gin_open(rma, NULL), 0, weft_gin_win(windows[1].win), 0, 1, 8,
+                                    WEFT_NO_SIGNAL, 0, 0),
+                 WEFT_ERR_INVALID);
+    CHECK_OK(weft_rma_destroy(rma));
+    for (int i = 0; i < 2; i++) {
+        CHECK(!*word_at(&windows[i], 0));
+        window_close(&windows[i]);
+        CHECK_OK(weft_comm_destroy(comms[i]));
+    }
+}
+
+static void be_left_alone(weft_comm_t *comm)
+{
+    weft_rma_t *rma = context_open(comm, 1);
+    if (test_rank() == 0) {
+        const weft_gin_t *gin = gin_open(rma, NULL);
+        CHECK_STATUS(weft_gin_wait(gin, weft_gin_signal(gin, 0), 1), WEFT_ERR_PEER);
+        CHECK_ERROR(weft_flush(rma, NULL), WEFT_ERR_PEER, "could signal have destroyed");
+    }
+    CHECK_OK(weft_rma_destroy(rma));
+    test_barrier();
 }
 
 static void outwait_the_deadline(weft_comm_t *comm)
@@ -174,6 +216,7 @@ static void fill_a_ring_for_a_rank_that_dies(weft_comm_t *comm)
 
 void gin_waits_end_in_failure(void)
 {
+    test_job_run(&(test_job_t){3, be_left_alone});
     test_job_run(&(test_job_t){2, outwait_the_deadline});
     test_job_run(&(test_job_t){2, fill_a_ring_for_a_rank_that_dies});
 }

@@ -42,6 +42,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(contexts_are_independent, 2),
     TEST_ON_RANKS(atomics_hand_out_each_ticket_once, 4),
     TEST_ON_RANKS(compare_swap_makes_a_lock, 3),
+    TEST_ON_RANKS(spinning_rank_serves_its_peers, 2),
     TEST_SUPERVISED(one_window_takes_shm_and_the_net),
 
     TEST_ON_RANKS(bad_arguments_change_nothing, 2),
@@ -51,6 +52,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(destroy_completes_operations, 2),
 
     TEST_SUPERVISED(waits_notice_a_death),
+    TEST_SUPERVISED(target_outlives_a_busy_origin),
     TEST_SUPERVISED(waits_have_deadlines),
     TEST_ON_RANKS(waiter_learns_that_all_have_left, 3),
     TEST_ON_RANKS(abort_stops_writes, 2),
@@ -58,6 +60,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(gin_threads_share_small_rings, 2),
     TEST_ON_RANKS(gin_gets_counts_and_flushes, 3),
     TEST_ON_RANKS(gin_refuses_bad_descriptors, 2),
+    TEST_ON_RANKS(gin_refuses_a_foreign_window, 1),
     TEST_SUPERVISED(gin_waits_end_in_failure),
 };
 

@@ -80,7 +80,7 @@ void signals_add_wrap_and_reset(weft_comm_t *comm)
     enum {
         LAST = 999
     };
-    const uint64_t large = UINT64_MAX - 2;
+    const uint64_t large = UINT64_MAX - 2, none = 0;
     int peer = 1 - test_rank();
     weft_rma_t *rma = context_open(comm, LAST + 1);
     weft_request_t *request = NULL;
@@ -88,7 +88,8 @@ void signals_add_wrap_and_reset(weft_comm_t *comm)
     CHECK_OK(weft_signal_wait(rma, LAST, large, &WEFT_OPTS(.request = &request)));
     CHECK_STATUS(weft_test(request), WEFT_PENDING);
     fence(comm, rma);
-    CHECK_OK(weft_put(rma, peer, NULL, 0, NULL, 0, 0, LAST, &WEFT_OPTS(.signal_value = large)));
+    CHECK_OK(weft_put(rma, peer, NULL, 0, NULL, 0, 0, LAST, &WEFT_OPTS(.signal_value = &large)));
+    CHECK_OK(weft_put(rma, peer, NULL, 0, NULL, 0, 0, LAST, &WEFT_OPTS(.signal_value = &none)));
     CHECK_OK(weft_signal_add(rma, peer, LAST, 0, NULL));
     CHECK_OK(weft_wait(request));
     CHECK(signal_now(rma, LAST) == large);
@@ -203,5 +204,20 @@ void compare_swap_makes_a_lock(weft_comm_t *comm)
         CHECK_EQUAL(*word_at(&window, 1), test_rank() == 1 ? each * test_ranks() : 0);
         window_close(&window);
     }
+    CHECK_OK(weft_rma_destroy(rma));
+}
+
+/* Left to the control thread, which seldom gets the lock, these would outlast the case's limit. */
+void spinning_rank_serves_its_peers(weft_comm_t *comm)
+{
+    const uint64_t total = (uint64_t)rounds(1000);
+    weft_rma_t *rma = context_open(comm, 0);
+    window_t window = window_open(comm, MEMORY_MALLOC, 8);
+    uint64_t seen = 0;
+    while (seen + (uint64_t)test_rank() < total)
+        CHECK_OK(weft_fetch_add(rma, 0, window.win, 0, (uint64_t)test_rank(), &seen, NULL));
+    fence(comm, rma);
+    CHECK_EQUAL(*word_at(&window, 0), test_rank() ? 0 : total);
+    window_close(&window);
     CHECK_OK(weft_rma_destroy(rma));
 }

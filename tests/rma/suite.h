@@ -65,6 +65,7 @@ void signals_from_all_ranks_add_up(weft_comm_t *comm);
 void contexts_are_independent(weft_comm_t *comm);
 void atomics_hand_out_each_ticket_once(weft_comm_t *comm);
 void compare_swap_makes_a_lock(weft_comm_t *comm);
+void spinning_rank_serves_its_peers(weft_comm_t *comm);
 
 /* refusals.c */
 void bad_arguments_change_nothing(weft_comm_t *comm);
@@ -75,6 +76,7 @@ void destroy_completes_operations(weft_comm_t *comm);
 
 /* failures.c */
 void waits_notice_a_death(void);
+void target_outlives_a_busy_origin(void);
 void waits_have_deadlines(void);
 void waiter_learns_that_all_have_left(weft_comm_t *comm);
 void abort_stops_writes(weft_comm_t *comm);
@@ -83,6 +85,7 @@ void abort_stops_writes(weft_comm_t *comm);
 void gin_threads_share_small_rings(weft_comm_t *comm);
 void gin_gets_counts_and_flushes(weft_comm_t *comm);
 void gin_refuses_bad_descriptors(weft_comm_t *comm);
+void gin_refuses_a_foreign_window(weft_comm_t *world);
 void gin_waits_end_in_failure(void);
 
 #endif
