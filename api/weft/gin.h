@@ -153,20 +153,23 @@ WEFT_GIN_INLINE void weft_gin_pause(unsigned turns)
     (void)turns;
     __builtin_amdgcn_s_sleep(1);
 #else
-    if (turns > 1024)
+    if (turns > 128)
         sched_yield();
+#if defined(__x86_64__)
+    __builtin_ia32_pause(); /* or leaving the loop costs a flush of the pipeline */
+#endif
 #endif
 }
 
-/* Asks for a slot's cache line before it is needed, since drawing a ticket waits for all stores. */
-WEFT_GIN_INLINE void weft_gin_prefetch(const weft_gin_descriptor_t *slot)
+/* Asks for a cache line that is about to be written. */
+WEFT_GIN_INLINE void weft_gin_prefetch(const void *line)
 {
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-    (void)slot;
+    (void)line;
 #elif defined(__x86_64__)
-    __asm__("prefetchw %0" ::"m"(slot->reserved));
+    __asm__("prefetchw %0" ::"m"(*(const char *)line));
 #else
-    __builtin_prefetch(slot, 1);
+    __builtin_prefetch(line, 1);
 #endif
 }
 
@@ -224,6 +227,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_post(const weft_gin_t *gin,
         if ((status = weft_gin_idle(gin, &waiter)) != WEFT_OK)
             return status;
 
+    /* Well ahead, since drawing a ticket waits for all earlier stores. */
     weft_gin_prefetch(&slots[(ticket + 16) & (gin->slots - 1)]);
     weft_gin_descriptor_t *slot = &slots[ticket & (gin->slots - 1)];
     slot->action = from->action;

@@ -1,6 +1,6 @@
 /* The calls that begin operations: their checks, and the way into a link's queue. */
+#include "direct.h"
 #include "error.h"
-#include "rma.h"
 
 #include <inttypes.h>
 
@@ -93,8 +93,8 @@ static weft_status_t submit_request(weft_rma_t *rma, link_t *link, const call_t 
     return request_finish(request, options);
 }
 
-static weft_status_t submit(weft_rma_t *rma, int kind, order_t *order, uint64_t *old,
-                            const weft_opts_t *opts)
+static __attribute__((noinline)) weft_status_t submit(weft_rma_t *rma, int kind, order_t *order,
+                                                      uint64_t *old, const weft_opts_t *opts)
 {
     weft_comm_t *comm = rma->comm;
     const char *name = call_name(kind);
@@ -102,10 +102,9 @@ static weft_status_t submit(weft_rma_t *rma, int kind, order_t *order, uint64_t 
     weft_status_t status = options_read(comm->context, name, opts, &options);
     if (status != WEFT_OK)
         return status;
-    rma_serve_peers(rma);
     order->counter = options.counter;
-    if (order->action == WEFT_RMA_PUT && order->signal != WEFT_NO_SIGNAL)
-        order->signal_value = options.signal_value ? *options.signal_value : 1;
+    if (order->action == WEFT_RMA_PUT && order->signal != WEFT_NO_SIGNAL && options.signal_value)
+        order->signal_value = *options.signal_value;
     call_t call = {.kind = (uint8_t)kind,
                    .count = order->bytes,
                    .peer = order->peer,
@@ -116,6 +115,8 @@ static weft_status_t submit(weft_rma_t *rma, int kind, order_t *order, uint64_t 
     link_t *link = link_get(rma, order->peer);
     if (UNLIKELY(!link || comm->verdict.status))
         return request_refuse(comm, &call);
+    if (!options.request && direct_carry_out(link, order))
+        return WEFT_OK;
 
     order->serial = ++comm->one_sided->orders;
     if (UNLIKELY(options.request || order->action >= WEFT_RMA_FETCH_ADD ||
@@ -125,74 +126,94 @@ static weft_status_t submit(weft_rma_t *rma, int kind, order_t *order, uint64_t 
     return UNLIKELY(comm->verdict.status) ? request_refuse(comm, &call) : WEFT_OK;
 }
 
+/* Without options, an order that can be carried out directly needs no more than its check. */
 static weft_status_t call(weft_rma_t *rma, int kind, order_t *order, uint64_t *old,
                           const weft_opts_t *opts)
 {
-    weft_status_t status = rma_enter(rma, call_name(kind));
+    const char *name = call_name(kind);
+    weft_status_t status = rma_enter(rma, name);
     if (status != WEFT_OK)
         return status;
     weft_comm_t *comm = rma->comm;
+    rma_serve_peers(rma);
+    const link_t *link = opts ? NULL : direct_link(rma, order->peer);
+    if (link) {
+        direct_prepare(link, order->signal);
+        if ((status = order_check(rma, name, order)) != WEFT_OK || direct_carry_out(link, order))
+            return comm_exit(comm, status);
+    }
     return comm_exit(comm, submit(rma, kind, order, old, opts));
 }
 
-weft_status_t weft_put(weft_rma_t *rma, int peer, weft_win_t *dst_win, size_t dst_offset,
-                       weft_win_t *src_win, size_t src_offset, size_t bytes, int signal,
-                       const weft_opts_t *opts)
+/* Field by field, since GCC clears a struct of this size by `rep stos`, which is slow to start. */
+static void order_begin(order_t *order, weft_rma_action_t action, int peer, int signal,
+                        weft_win_t *remote, size_t remote_offset, size_t bytes)
 {
-    order_t order = {WEFT_RMA_PUT,
-                     peer,
-                     signal,
-                     .remote = dst_win,
-                     .local = src_win,
-                     .remote_offset = dst_offset,
-                     .local_offset = src_offset,
-                     .bytes = bytes};
+    order->action = action;
+    order->peer = peer;
+    order->signal = signal;
+    order->signal_value = signal != WEFT_NO_SIGNAL;
+    order->remote = remote;
+    order->remote_offset = remote_offset;
+    order->bytes = bytes;
+    order->local = NULL;
+    order->immediate = false;
+    order->counter = 0;
+    order->local_offset = order->operand = order->compare = order->serial = order->entered = 0;
+}
+
+/* For the calls whose short way is a few dozen instructions, once their constants are folded. */
+#define SPECIALISED __attribute__((flatten))
+
+SPECIALISED weft_status_t weft_put(weft_rma_t *rma, int peer, weft_win_t *dst_win,
+                                   size_t dst_offset, weft_win_t *src_win, size_t src_offset,
+                                   size_t bytes, int signal, const weft_opts_t *opts)
+{
+    order_t order;
+    order_begin(&order, WEFT_RMA_PUT, peer, signal, dst_win, dst_offset, bytes);
+    order.local = src_win;
+    order.local_offset = src_offset;
     return call(rma, CALL_PUT, &order, NULL, opts);
 }
 
-weft_status_t weft_put_value(weft_rma_t *rma, int peer, weft_win_t *dst_win, size_t dst_offset,
-                             uint64_t value, size_t bytes, int signal, const weft_opts_t *opts)
+SPECIALISED weft_status_t weft_put_value(weft_rma_t *rma, int peer, weft_win_t *dst_win,
+                                         size_t dst_offset, uint64_t value, size_t bytes,
+                                         int signal, const weft_opts_t *opts)
 {
-    order_t order = {WEFT_RMA_PUT,
-                     peer,
-                     signal,
-                     .remote = dst_win,
-                     .immediate = true,
-                     .remote_offset = dst_offset,
-                     .bytes = bytes,
-                     .operand = value};
+    order_t order;
+    order_begin(&order, WEFT_RMA_PUT, peer, signal, dst_win, dst_offset, bytes);
+    order.immediate = true;
+    order.operand = value;
     return call(rma, CALL_PUT_VALUE, &order, NULL, opts);
 }
 
-weft_status_t weft_get(weft_rma_t *rma, int peer, weft_win_t *dst_win, size_t dst_offset,
-                       weft_win_t *src_win, size_t src_offset, size_t bytes,
-                       const weft_opts_t *opts)
+SPECIALISED weft_status_t weft_get(weft_rma_t *rma, int peer, weft_win_t *dst_win,
+                                   size_t dst_offset, weft_win_t *src_win, size_t src_offset,
+                                   size_t bytes, const weft_opts_t *opts)
 {
-    order_t order = {WEFT_RMA_GET,
-                     peer,
-                     WEFT_NO_SIGNAL,
-                     .remote = src_win,
-                     .local = dst_win,
-                     .remote_offset = src_offset,
-                     .local_offset = dst_offset,
-                     .bytes = bytes};
+    order_t order;
+    order_begin(&order, WEFT_RMA_GET, peer, WEFT_NO_SIGNAL, src_win, src_offset, bytes);
+    order.local = dst_win;
+    order.local_offset = dst_offset;
     return call(rma, CALL_GET, &order, NULL, opts);
 }
 
-weft_status_t weft_signal_add(weft_rma_t *rma, int peer, int signal, uint64_t value,
-                              const weft_opts_t *opts)
+SPECIALISED weft_status_t weft_signal_add(weft_rma_t *rma, int peer, int signal, uint64_t value,
+                                          const weft_opts_t *opts)
 {
-    order_t order = {WEFT_RMA_SIGNAL, peer, signal, .signal_value = value};
+    order_t order;
+    order_begin(&order, WEFT_RMA_SIGNAL, peer, signal, NULL, 0, 0);
+    order.signal_value = value;
     return call(rma, CALL_SIGNAL_ADD, &order, NULL, opts);
 }
 
 weft_status_t weft_fetch_add(weft_rma_t *rma, int peer, weft_win_t *win, size_t offset,
                              uint64_t value, uint64_t *old, const weft_opts_t *opts)
 {
-    order_t order = {WEFT_RMA_FETCH_ADD,     peer,
-                     WEFT_NO_SIGNAL,         .remote = win,
-                     .immediate = true,      .remote_offset = offset,
-                     .bytes = sizeof(value), .operand = value};
+    order_t order;
+    order_begin(&order, WEFT_RMA_FETCH_ADD, peer, WEFT_NO_SIGNAL, win, offset, sizeof(value));
+    order.immediate = true;
+    order.operand = value;
     return call(rma, CALL_FETCH_ADD, &order, old, opts);
 }
 
@@ -200,10 +221,10 @@ weft_status_t weft_compare_swap(weft_rma_t *rma, int peer, weft_win_t *win, size
                                 uint64_t expected, uint64_t desired, uint64_t *old,
                                 const weft_opts_t *opts)
 {
-    order_t order = {WEFT_RMA_COMPARE_SWAP,    peer,
-                     WEFT_NO_SIGNAL,           .remote = win,
-                     .immediate = true,        .remote_offset = offset,
-                     .bytes = sizeof(desired), .operand = desired,
-                     .compare = expected};
+    order_t order;
+    order_begin(&order, WEFT_RMA_COMPARE_SWAP, peer, WEFT_NO_SIGNAL, win, offset, sizeof(desired));
+    order.immediate = true;
+    order.operand = desired;
+    order.compare = expected;
     return call(rma, CALL_COMPARE_SWAP, &order, old, opts);
 }

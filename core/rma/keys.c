@@ -73,7 +73,19 @@ static void blame_destroyer(const link_t *link, bool whole_context)
                   rank_label(comm, comm->group.rank).text);
 }
 
-static void take(link_t *link, window_key_t *key)
+/* A mapping that is too short is left to the plugin, which checks each operation against it. */
+static void map(const link_t *link, const weft_win_t *win, window_key_t *key)
+{
+    const weft_rma_vtable_t *native = &link->plugins[ROUTE_NATIVE]->rma;
+    weft_rma_mapping_t mapping = {sizeof(mapping)};
+    if (native->key_map)
+        native->key_map(link->states[ROUTE_NATIVE], key->native, &mapping);
+    uint64_t length = win->bytes[link->peer->rank] * (win->slot ? 1 : sizeof(uint64_t));
+    if (mapping.bytes >= length && (win->slot || mapping.asleep))
+        key->mapping = mapping;
+}
+
+static void take(link_t *link, const weft_win_t *win, window_key_t *key)
 {
     weft_status_t status = link->plugins[ROUTE_NATIVE]->rma.key_take(
         link->states[ROUTE_NATIVE], key->handle, key->handle_bytes, &key->native);
@@ -81,6 +93,7 @@ static void take(link_t *link, window_key_t *key)
         free(key->handle);
         key->handle = NULL;
         key->state = KEY_READY;
+        map(link, win, key);
         return;
     }
     key->native = NULL;
@@ -101,7 +114,7 @@ window_key_t *key_pursue(link_t *link, const weft_win_t *win, uint64_t serial)
         key->state = KEY_ASKED;
         tell(link, NOTICE_KEY_WANTED, win->id);
     } else if (key->state == KEY_OFFERED) {
-        take(link, key);
+        take(link, win, key);
     }
     return key->state == KEY_READY ? key : NULL;
 }
@@ -137,7 +150,7 @@ static void drop(link_t *link, window_key_t *key)
     if (key->native)
         link->plugins[ROUTE_NATIVE]->rma.key_drop(link->states[ROUTE_NATIVE], key->native);
     free(key->handle);
-    key->native = key->handle = NULL;
+    key->native = key->handle = key->mapping.base = NULL;
     key->state = KEY_UNASKED;
 }
 

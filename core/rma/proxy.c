@@ -2,8 +2,8 @@
  * passes for as long as a context has rings. */
 #include "clock.h"
 #include "comm/shared.h"
+#include "direct.h"
 #include "error.h"
-#include "rma.h"
 
 #include <stdlib.h>
 
@@ -77,13 +77,15 @@ static bool decode(const weft_rma_t *rma, const weft_gin_descriptor_t *from, ord
     return false;
 }
 
-/* Says whether the whole of it is in a queue. */
+/* Says whether the whole of it is done, or in a queue. */
 static bool forward(weft_rma_t *rma, reader_t *reader, const weft_gin_descriptor_t *descriptor)
 {
     order_t order;
     link_t *link = decode(rma, descriptor, &order) ? link_get(rma, order.peer) : NULL;
     if (!link || !list_empty(&link->backlog))
         return false;
+    if (!reader->entered && direct_carry_out(link, &order))
+        return true;
     order.serial = ++rma->comm->one_sided->orders;
     order.entered = reader->entered;
     bool whole = queue_enter(link, &order, NULL);

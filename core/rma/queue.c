@@ -145,10 +145,7 @@ static bool post(link_t *link, piece_t *piece, bool more)
 static void retire(link_t *link, const piece_t *piece)
 {
     link->outstanding[piece->route]--;
-    if (UNLIKELY(piece->counter)) {
-        uint64_t *counter = &link->rma->view.counters[piece->counter];
-        __atomic_store_n(counter, *counter + 1, __ATOMIC_RELEASE);
-    }
+    counter_raise(link->rma, piece->counter);
     if (UNLIKELY(piece->request)) {
         if (piece->request->old)
             *piece->request->old = piece->op.old;

@@ -55,8 +55,9 @@ typedef struct window_key {
     /* The peer's memory. */
     key_state_t state;
     uint64_t name;
-    void *native; /* NULL: only the carrier reaches it */
-    void *handle; /* while it is offered */
+    void *native;               /* NULL: only the carrier reaches it */
+    weft_rma_mapping_t mapping; /* without a base unless it covers the window */
+    void *handle;               /* while it is offered */
     size_t handle_bytes;
     uint64_t limit; /* once the peer is closing it: the last order that may still use it */
     bool owes_release;
@@ -136,6 +137,14 @@ static inline void rma_serve_peers(const weft_rma_t *rma)
 {
     if (UNLIKELY(++rma->comm->one_sided->calls % CALLS_PER_PASS == 0))
         context_step(rma->comm->context);
+}
+
+/* An order that names `counter`, or 0 for none, is complete. */
+static inline void counter_raise(const weft_rma_t *rma, int counter)
+{
+    uint64_t *word = &rma->view.counters[counter];
+    if (UNLIKELY(counter))
+        __atomic_store_n(word, *word + 1, __ATOMIC_RELEASE);
 }
 
 static inline uint64_t win_name(const weft_win_t *win)

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-/* A microsecond or two. A signal that comes within it costs no lock and no pass. */
-#define LOOKS_WITHOUT_LOCK 2048
+/* A few microseconds. A signal that comes within it costs no lock and no pass. */
+#define LOOKS_WITHOUT_LOCK 128
 
 static weft_gin_tally_t tally_of(const weft_rma_t *rma, const call_t *call)
 {
@@ -96,9 +96,11 @@ static bool comes_at_once(const weft_rma_t *rma, int signal, uint64_t at_least)
     if (!tally.baseline || context->inherited || context->job.view.crowded ||
         !atomic_load_explicit(&rma->direct, memory_order_relaxed))
         return false;
-    for (int look = 0; look < LOOKS_WITHOUT_LOCK; look++)
+    for (unsigned look = 0; look < LOOKS_WITHOUT_LOCK; look++) {
         if (weft_gin_value(tally) >= at_least)
             return weft_gin_status(&rma->view) == WEFT_OK;
+        weft_gin_pause(look);
+    }
     return false;
 }
 

@@ -88,6 +88,15 @@ static void key_drop(void *state, void *key)
     free(key);
 }
 
+static void key_map(void *state, void *key, weft_rma_mapping_t *out)
+{
+    const mapping_t *mapping = key;
+    (void)state;
+    out->base = mapping->base;
+    out->bytes = mapping->bytes;
+    out->asleep = mapping->asleep;
+}
+
 static weft_status_t post(void *state, weft_rma_op_t *op, bool more)
 {
     const state_t *link = state;
@@ -143,6 +152,7 @@ static const weft_rma_vtable_t vtable = {
     .key_offer = key_offer,
     .key_take = key_take,
     .key_drop = key_drop,
+    .key_map = key_map,
 };
 
 static const weft_plugin_t plugin = {sizeof(plugin),

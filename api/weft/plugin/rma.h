@@ -47,6 +47,14 @@ typedef struct weft_rma_window {
     uint32_t *asleep;
 } weft_rma_window_t;
 
+/* A peer's window where this process's loads, stores and atomics reach it. */
+typedef struct weft_rma_mapping {
+    size_t size;
+    void *base;
+    uint64_t bytes;
+    uint32_t *asleep; /* the window's, if it has one */
+} weft_rma_mapping_t;
+
 typedef enum weft_rma_action {
     WEFT_RMA_PUT,
     WEFT_RMA_GET,
@@ -147,6 +155,10 @@ typedef struct weft_rma_vtable {
      * compare-swap on a window of this rank through that NIC, and waits for it.
      * WEFT_ERR_UNSUPPORTED: no key so far lets the NIC make any there, so a processor may. */
     weft_status_t (*atomic)(void *rma, weft_rma_window_t *window, weft_rma_op_t *op);
+    /* Optional. Fills in `mapping`, which is zeroed but for its size, if the key has one that lasts
+     * until key_drop. While a link is idle the core may then make puts, gets and signals there
+     * itself, without `post`. */
+    void (*key_map)(void *state, void *key, weft_rma_mapping_t *mapping);
 } weft_rma_vtable_t;
 
 #ifdef __cplusplus
