@@ -4,15 +4,6 @@
 
 #include <inttypes.h>
 
-weft_status_t rma_enter(const weft_rma_t *rma, const char *call)
-{
-    if (UNLIKELY(!rma)) {
-        error_set(WEFT_ERR_INVALID, "%s was given a NULL context", call);
-        return WEFT_ERR_INVALID;
-    }
-    return comm_enter(rma->comm, call);
-}
-
 weft_status_t rma_admit(const weft_rma_t *rma, const call_t *call)
 {
     if (UNLIKELY(rma->comm->verdict.status || rma->comm->closing))

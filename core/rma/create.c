@@ -278,11 +278,11 @@ static weft_status_t create_context(weft_comm_t *comm, int signals, const weft_o
     weft_rma_t *rma = calloc(1, sizeof(*rma));
     if (!rma)
         return out_of_memory(comm, CALL_RMA_CREATE);
-    if (lay_out(rma, comm, (size_t)signals) && open_channel(rma, comm))
-        status = exchange(&rma->signals, CALL_RMA_CREATE, (uint64_t)signals, opts);
-    else
-        status = out_of_memory(comm, CALL_RMA_CREATE);
-    if (status == WEFT_OK) {
+    if (!lay_out(rma, comm, (size_t)signals) || !open_channel(rma, comm)) {
+        rma_free(comm->context, rma);
+        return out_of_memory(comm, CALL_RMA_CREATE);
+    }
+    if ((status = exchange(&rma->signals, CALL_RMA_CREATE, (uint64_t)signals, opts)) == WEFT_OK) {
         comm->references++;
         *created = rma;
         return WEFT_OK;

@@ -265,7 +265,8 @@ void key_forget(link_t *link, const weft_win_t *win)
 
 void keys_forget_all(link_t *link)
 {
-    for (uint32_t slot = 0; slot < link->key_count; slot++)
+    key_forget(link, &link->rma->signals);
+    for (uint32_t slot = 1; slot < link->key_count; slot++)
         if (win_in_slot(link, slot))
             key_forget(link, win_in_slot(link, slot));
 }

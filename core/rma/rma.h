@@ -7,6 +7,7 @@
 #define WEFT_CORE_RMA_RMA_H
 
 #include "comm/failure.h"
+#include "error.h"
 #include "hooks.h"
 
 #include <weft/gin.h>
@@ -132,6 +133,16 @@ static inline void link_activate(link_t *link)
         list_append(&link->rma->active, &link->in_active);
 }
 
+/* As comm_enter, for the communicator of a context that may be NULL. */
+static inline weft_status_t rma_enter(const weft_rma_t *rma, const char *call)
+{
+    if (UNLIKELY(!rma)) {
+        error_set(WEFT_ERR_INVALID, "%s was given a NULL context", call);
+        return WEFT_ERR_INVALID;
+    }
+    return comm_enter(rma->comm, call);
+}
+
 /* A rank may spin on calls that end at once, such as atomics on its own window. */
 static inline void rma_serve_peers(const weft_rma_t *rma)
 {
@@ -219,8 +230,6 @@ weft_status_t target_accept(const weft_rma_link_t *view, weft_rma_op_t *op);
 
 /* Sets the thread's error unless the order is one that the context can carry out. */
 weft_status_t order_check(const weft_rma_t *rma, const char *call, const order_t *order);
-/* As comm_enter, for the communicator of a context that may be NULL. */
-weft_status_t rma_enter(const weft_rma_t *rma, const char *call);
 /* Refuses a call on a context that has failed or is being destroyed. */
 weft_status_t rma_admit(const weft_rma_t *rma, const call_t *call);
 

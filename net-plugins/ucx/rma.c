@@ -120,7 +120,7 @@ static weft_status_t key_take(void *state, const void *handle, size_t bytes, voi
                                   ? ucp_ep_rkey_unpack(link->endpoint->connection, packed, &key.key)
                                   : UCS_ERR_NO_MEMORY;
         result = status == UCS_OK ? WEFT_OK : worker_fail(net, "unpack a key", status);
-        if (result == WEFT_OK)
+        if (status == UCS_OK)
             memcpy(*taken, &key, sizeof(key));
         else
             free(*taken);

@@ -17,7 +17,7 @@ typedef enum memory {
 
 #define EACH_MEMORY(kind)   \
     for (memory_t kind = 0; \
-         kind < MEMORY_KINDS && (test_context("memory of kind %d", kind), true); kind++)
+         (kind) < MEMORY_KINDS && (test_context("memory of kind %d", kind), true); (kind)++)
 
 /* A window of zeros, with bytes on both sides that nothing may touch. */
 typedef struct window {

@@ -29,9 +29,9 @@ void plugin_follows_the_net(weft_comm_t *comm)
     weft_rma_t *rma = context_open(comm, 1);
     CHECK_OK(weft_signal_add(rma, peer, 0, 1, NULL));
     CHECK_OK(weft_signal_wait(rma, 0, 1, NULL));
-    const char *wanted = getenv("WEFT_RMA")     ? getenv("WEFT_RMA")
-                         : net_has_rma_plugin() ? weft_comm_net(comm, peer)
-                                                : "message";
+    const char *wanted = getenv("WEFT_RMA");
+    if (!wanted)
+        wanted = net_has_rma_plugin() ? weft_comm_net(comm, peer) : "message";
     const char *used = weft_rma_plugin(rma, peer);
     CHECK_THAT(!strcmp(used, wanted), "%s was used", used);
     CHECK(!strcmp(weft_rma_plugin(rma, test_rank()), "self") && !weft_rma_plugin(rma, 2));
