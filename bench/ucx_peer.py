@@ -46,7 +46,9 @@ def _mean_latency(output: str) -> float:
     return float(figures[-1][3])
 
 
-def _half_round_trip(name: str, transports: str, size: int, iterations: int, cpus: tuple[int, int]) -> float:
+def _half_round_trip(
+    name: str, transports: str, size: int, iterations: int, cpus: tuple[int, int]
+) -> float:
     """In microseconds, with the two sides bound to `cpus`."""
     port = _free_port()
     environment = {**os.environ, "UCX_TLS": transports, "UCX_NET_DEVICES": "lo"}

@@ -19,8 +19,12 @@ class ExamplesTest(ToolTest):
     def test_experts_match_the_serial_reference(self):
         for net in NETS:
             for ranks in (1, 5):
-                output = self.call(RUN, "-n", ranks, BUILD / "examples/experts", WEFT_NET=net).stdout
-                self.assertRegex(output, rf"^\d{{3,}} tokens through {ranks} experts: 0 values differ")
+                output = self.call(
+                    RUN, "-n", ranks, BUILD / "examples/experts", WEFT_NET=net
+                ).stdout
+                self.assertRegex(
+                    output, rf"^\d{{3,}} tokens through {ranks} experts: 0 values differ"
+                )
 
     def test_training_outlives_a_rank(self):
         for net in NETS:
