@@ -4,8 +4,9 @@
  *
  * The inline functions compile as C or C++ for the host, and as CUDA (sm_70 or later) or HIP device
  * code. They act as their namesakes in weft.h, but set no weft_last_error(). One thread's
- * operations to one peer keep their order. A full ring makes the caller wait. Once the communicator
- * has failed they give its status, and weft_flush on the context then says why.
+ * operations to one peer keep their order, but a call of weft.h can pass those still in a ring:
+ * flush between the two. A full ring makes the caller wait. Once the communicator has failed they
+ * give its status, and weft_flush on the context then says why.
  *
  * Programs hold these layouts in their own code. So weft_gin_t, its state and its config grow only
  * at the end, and the rest only into their spare room. */
