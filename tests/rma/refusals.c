@@ -97,6 +97,8 @@ void creation_must_match(weft_comm_t *comm)
 {
     weft_rma_t *rma = NULL;
     weft_win_t *win = NULL;
+    /* A rank that is still starting its plugin may be too late to say what it called. */
+    CHECK_OK(weft_barrier(comm, NULL));
     CHECK_ERROR(test_rank() ? weft_rma_create(comm, 1, NULL, &rma)
                             : weft_win_create(comm, NULL, 0, NULL, &win),
                 WEFT_ERR_MISMATCH, "rma_create", "win_create");
