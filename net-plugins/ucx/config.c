@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucs/config/parser.h>
 #include <unistd.h>
 
 /* With its frame, a payload of this length fits one of UCX's receive buffers on verbs. */
@@ -11,6 +12,10 @@
 /* The same for the TCP segments below. */
 #define TCP_EAGER_BYTES MAX_EAGER_BYTES
 #define TCP_SEGMENT "65k"
+/* UCP has two sets of protocols. These are the versions 1.x at which the default changes, and at
+ * which the old set loses its puts and gets. */
+#define MINOR_WITH_NEW_PROTOCOLS 16
+#define MINOR_WITHOUT_OLD_RMA 22
 
 typedef struct option {
     const char *name, *value;
@@ -75,6 +80,40 @@ size_t config_eager_bytes(const devices_t *devices)
     return has_own_segments(devices) ? TCP_EAGER_BYTES : RDMA_EAGER_BYTES;
 }
 
+static bool is_at_least(unsigned wanted_minor)
+{
+    unsigned major, minor, release;
+
+    ucp_get_version(&major, &minor, &release);
+    return major > 1 || minor >= wanted_minor;
+}
+
+static bool uses_new_protocols(void)
+{
+    const char *given = getenv("UCX_PROTO_ENABLE");
+    int enabled = is_at_least(MINOR_WITH_NEW_PROTOCOLS);
+
+    if (given)
+        ucs_config_sscanf_bool(given, &enabled, NULL);
+    return enabled;
+}
+
+/* The new protocols have none for an endpoint that must survive its peer. UCP offers no way to ask,
+ * and fails the endpoint at the first one. */
+bool config_has_atomics(void)
+{
+    return !uses_new_protocols();
+}
+
+weft_status_t config_check_rma(const weft_host_t *host)
+{
+    if (uses_new_protocols() || !is_at_least(MINOR_WITHOUT_OLD_RMA))
+        return WEFT_OK;
+    return host->fail(WEFT_ERR_UNSUPPORTED,
+                      "UCX %s makes no puts with this value of UCX_PROTO_ENABLE; unset it",
+                      ucp_get_version_string());
+}
+
 weft_status_t config_check(const weft_host_t *host)
 {
     const char *transports = getenv("UCX_TLS");
@@ -84,6 +123,11 @@ weft_status_t config_check(const weft_host_t *host)
                           "UCX_TLS=%s leaves out tcp, over which connections are made; list the "
                           "transports that should carry data instead",
                           transports);
+    if (uses_new_protocols() && !is_at_least(MINOR_WITH_NEW_PROTOCOLS))
+        return host->fail(WEFT_ERR_INVALID,
+                          "UCX_PROTO_ENABLE chooses protocols that are unfinished in UCX %s, and "
+                          "can abort the process; unset it",
+                          ucp_get_version_string());
     return WEFT_OK;
 }
 

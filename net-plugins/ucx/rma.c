@@ -17,6 +17,7 @@ typedef struct running {
 typedef struct link {
     net_t *net;
     endpoint_t *endpoint;
+    bool has_atomics;
     /* Counts of operations: that have begun, that a flush has been asked for, that one has covered,
      * and that are done; and the count at the last put. */
     uint64_t begun, flushing, flushed, done, last_put;
@@ -213,7 +214,7 @@ static weft_status_t post_locked(link_t *link, weft_rma_op_t *op, bool more)
     if (op->offset + op->bytes > ((const window_key_t *)op->key)->range.bytes)
         return link->net->host->fail(WEFT_ERR_PLUGIN,
                                      "an operation lies outside the peer's window");
-    if (op->action > WEFT_RMA_COMPARE_SWAP ||
+    if (op->action > (link->has_atomics ? WEFT_RMA_COMPARE_SWAP : WEFT_RMA_GET) ||
         (op->local_window && !(local = registration_of(link->net, op->local_window))))
         return WEFT_ERR_UNSUPPORTED;
     link->running[link->begun++ % WEFT_RMA_DEPTH] =
@@ -250,10 +251,10 @@ static weft_status_t link_progress(void *state)
 static weft_status_t open_job(const weft_host_t *host, const weft_job_t *job, void *net,
                               weft_rma_traits_t *traits, void **rma)
 {
-    (void)host, (void)job;
+    (void)job;
     traits->wakes = true;
     *rma = net;
-    return WEFT_OK;
+    return config_check_rma(host);
 }
 
 static weft_status_t link_open(void *state, const weft_rma_link_t *core, void **opened)
@@ -265,6 +266,7 @@ static weft_status_t link_open(void *state, const weft_rma_link_t *core, void **
         return net->host->fail(WEFT_ERR_NO_MEMORY, "out of memory for a link");
     link->net = net;
     link->endpoint = core->endpoint;
+    link->has_atomics = config_has_atomics();
     link->endpoint->rma_link = link;
     return WEFT_OK;
 }

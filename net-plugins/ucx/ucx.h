@@ -161,6 +161,8 @@ weft_status_t config_check(const weft_host_t *host);
 ucs_status_t config_make_context(const devices_t *devices, const char *transports,
                                  ucp_context_h *context);
 size_t config_eager_bytes(const devices_t *devices);
+weft_status_t config_check_rma(const weft_host_t *host);
+bool config_has_atomics(void);
 
 /* imports.c */
 /* From now on, UCX's descriptors are close-on-exec and above 2. False, with errno set, if not. */

@@ -39,6 +39,13 @@ void plugin_follows_the_net(weft_comm_t *comm)
     CHECK_OK(weft_rma_destroy(rma));
 }
 
+/* Not all of libfabric's providers have atomics; those behind ofi_rxm do. */
+static bool has_native_atomics(void)
+{
+    return !getenv("TEST_NO_NATIVE_ATOMICS") &&
+           (strcmp(test_net(), "ofi") != 0 || getenv("WEFT_OFI_PROVIDER"));
+}
+
 static void work_without_the_carrier(weft_comm_t *comm)
 {
     int peer = 1 - test_rank();
@@ -51,8 +58,7 @@ static void work_without_the_carrier(weft_comm_t *comm)
     CHECK_OK(weft_get(rma, peer, window.win, 10 * KIB, window.win, 5 * KIB, 5 * KIB, NULL));
     fence(comm, rma);
     CHECK_FILLED(window.at + 10 * KIB, 5 * KIB, 1);
-    /* Not all of libfabric's providers have atomics; those behind ofi_rxm do. */
-    if (strcmp(test_net(), "ofi") != 0 || getenv("WEFT_OFI_PROVIDER")) {
+    if (has_native_atomics()) {
         CHECK_OK(weft_fetch_add(rma, peer, window.win, 15 * KIB, 5, NULL, NULL));
         CHECK_OK(weft_compare_swap(rma, peer, window.win, 15 * KIB, 5, 9, NULL, NULL));
         CHECK_OK(weft_signal_add(rma, peer, 0, 1, NULL));

@@ -18,9 +18,14 @@ weft_register_cases(rma.message-on-ucx PROGRAM rma SETTINGS WEFT_NET=ucx ${no_ho
 # On TCP the plugin must be named, and a target does not outlive its origin.
 weft_register_cases(rma.ucx PROGRAM rma SETTINGS WEFT_NET=ucx WEFT_RMA=ucx ${no_hooks}
                     CASES "!(target_outlives_*)")
-weft_add_guest_test(ucx-rma LONG ENVIRONMENT WEFT_NET=ucx COMMAND $<TARGET_FILE:test-rma>)
+if(UCX_VERSION VERSION_GREATER_EQUAL 1.16)
+  set(no_atomics TEST_NO_NATIVE_ATOMICS=1)
+endif()
+weft_add_guest_test(ucx-rma LONG ENVIRONMENT WEFT_NET=ucx ${no_atomics}
+                    COMMAND $<TARGET_FILE:test-rma>)
 
 weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
+target_include_directories(test-ucx SYSTEM PRIVATE ${UCX_INCLUDE_DIRS})
 weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})
 
 # This program loads UCX before it could be given a setting.

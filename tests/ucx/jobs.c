@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <ucp/api/ucp_version.h>
 #include <unistd.h>
 
 #define SCANNED_DESCRIPTORS 128
@@ -121,6 +122,26 @@ static void bad_variables_are_named(void)
         snprintf(settings, sizeof(settings), "WEFT_NET=ucx %s", variables[i]);
         test_job_run(&(test_job_t){1, .main = fail_to_start, .settings = settings});
     }
+}
+
+static void fail_to_make_a_context(weft_comm_t *comm)
+{
+    weft_rma_t *rma = NULL;
+
+    CHECK_ERROR(weft_rma_create(comm, 1, NULL, &rma), WEFT_ERR_PLUGIN, "UCX_PROTO_ENABLE");
+}
+
+static void unusable_protocols_are_refused(void)
+{
+    expected_complaint = "UCX_PROTO_ENABLE";
+    if (UCP_API_VERSION < UCP_VERSION(1, 16))
+        test_job_run(&(test_job_t){1, .main = fail_to_start,
+                                   .settings = "WEFT_NET=ucx UCX_PROTO_ENABLE=Yes"});
+    else if (UCP_API_VERSION >= UCP_VERSION(1, 22))
+        test_job_run(&(test_job_t){2, fail_to_make_a_context,
+                                   .settings = "WEFT_NET=ucx WEFT_RMA=ucx UCX_PROTO_ENABLE=n"});
+    else
+        test_skip("both sets of protocols work in this UCX");
 }
 
 /* ---- Networks ---- */
@@ -284,6 +305,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(only_efa_loads_ucx),
     TEST_SUPERVISED(hosts_with_and_without_rdma_do_not_meet),
     TEST_SUPERVISED(bad_variables_are_named),
+    TEST_SUPERVISED(unusable_protocols_are_refused),
     TEST_SUPERVISED(loopback_jobs_stay_on_loopback),
     TEST_SUPERVISED(variables_choose_the_interface),
     TEST_SUPERVISED(signals_and_streams_stay_the_programs),
