@@ -99,6 +99,10 @@ typedef struct weft_gin_config {
     /* Powers of two. 0: a ring for each peer, up to 16; and 1024 descriptors in each. */
     uint32_t rings, slots;
     double timeout; /* of each wait, in seconds; 0: WEFT_TIMEOUT; INFINITY: none */
+    /* A GPU's kind of memory: the producers are kernels on the calling thread's device, and the
+     * weft_gin_t is for them alone. Otherwise they are threads of the host. */
+    weft_memory_t memory;
+    int reserved; /* must be 0 */
 } weft_gin_config_t;
 
 #define WEFT_GIN_CONFIG(...) WEFT_SIZED(weft_gin_config_t, __VA_ARGS__)
@@ -109,7 +113,7 @@ typedef struct weft_gin_config {
  * call when weft_rma_destroy begins: weft_comm_abort ends their waits. */
 WEFT_API weft_status_t weft_gin_open(weft_rma_t *ctx, const weft_gin_config_t *config,
                                      const weft_gin_t **gin);
-/* For NULL, a window with no bytes. */
+/* For NULL, a window with no bytes. For kernels, call it after weft_gin_open. */
 WEFT_API weft_gin_win_t weft_gin_win(const weft_win_t *win);
 
 /* ---- Loads and stores that the host and a device both see in order ---- */

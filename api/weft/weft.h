@@ -87,7 +87,7 @@ typedef enum weft_op {
 } weft_op_t;
 
 typedef enum weft_memory {
-    WEFT_MEMORY_AUTO,
+    WEFT_MEMORY_AUTO, /* ask a GPU's driver, if the process has loaded one */
     WEFT_MEMORY_HOST,
     WEFT_MEMORY_CUDA,
     WEFT_MEMORY_HIP
@@ -99,7 +99,18 @@ typedef struct weft_mesh weft_mesh_t;
 typedef struct weft_win weft_win_t;
 typedef struct weft_rma weft_rma_t;
 
-/* The last argument of an operation. NULL means: block, with the default deadline. */
+/* CUDA's or HIP's NULL stream, since NULL here means none. */
+#define WEFT_DEFAULT_STREAM ((void *)1)
+/* With a stream and a request: the operation starts in the stream's order, but holds up none of its
+ * later work. See weft_stream_wait. */
+#define WEFT_START_ONLY 1U
+
+/* The last argument of an operation. NULL means: block, with the default deadline.
+ *
+ * Buffers may be in a GPU's memory. Without a stream, the GPU must have finished with them by the
+ * call. With one, the call returns at once: the operation starts when the stream gets there, and
+ * the stream goes on when it has ended, well or not. A failure then shows in its request, if it has
+ * one, and in the communicator's next call. A stream that is capturing a graph is refused. */
 typedef struct weft_opts {
     size_t size;
     /* Return at once and store a request here, which weft_wait or weft_test must end. Buffers and
@@ -107,9 +118,9 @@ typedef struct weft_opts {
     weft_request_t **request;
     double timeout;       /* seconds from the call; 0: WEFT_TIMEOUT; INFINITY: none */
     int *source;          /* weft_recv stores the sender's rank here */
-    void *stream;         /* order the operation on this device stream; needs a device plugin */
-    weft_memory_t memory; /* where the buffers are; device memory needs a device plugin */
-    uint32_t flags;       /* none are defined: must be 0 */
+    void *stream;         /* a cudaStream_t or hipStream_t */
+    weft_memory_t memory; /* where the buffers are; WEFT_MEMORY_HOST is taken on trust */
+    uint32_t flags;       /* WEFT_START_ONLY, or 0 */
     /* What a put adds to its signal, read during the call. NULL: 1. */
     const uint64_t *signal_value;
     int counter;  /* a put or get adds 1 to it once it is complete; 0: none */
@@ -190,12 +201,16 @@ WEFT_API int weft_comm_job_rank(const weft_comm_t *comm, int peer);
 WEFT_API weft_status_t weft_wait(weft_request_t *request);
 /* Makes progress without blocking. Gives WEFT_PENDING, or acts as weft_wait. */
 WEFT_API weft_status_t weft_test(weft_request_t *request);
+/* Returns at once, and makes the stream's later work wait until the operation has ended, well or
+ * not. The request must still be ended by one of the two above. */
+WEFT_API weft_status_t weft_stream_wait(weft_request_t *request, void *stream);
 
 /* ---- Memory ---- */
 
 /* Local. Page-aligned, zeroed memory that ranks on this host read directly. It serves every
  * communicator that stems from the same init, and lasts until it is freed or the last of them is
- * destroyed. A forked child shares it instead of getting a copy. 0 bytes gives NULL. */
+ * destroyed. A forked child shares it instead of getting a copy. 0 bytes gives NULL. If the options
+ * name a GPU's kind of memory, it is on the calling thread's device, or else on the first. */
 WEFT_API weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t *opts,
                                       void **ptr);
 /* Refuses memory that a window lies in. */
@@ -217,7 +232,8 @@ WEFT_API weft_status_t weft_recv(weft_comm_t *comm, void *buf, size_t capacity, 
  * Counts and offsets are in elements; NULL offsets mean "packed in rank order". Buffers need no
  * alignment. One that this rank does not use, or that has no elements, may be NULL. Each rank
  * chooses for itself whether to work in place, in the one layout given below; any other overlap of
- * input and output is invalid. */
+ * input and output is invalid. A rank's buffers are all in host memory or all on one GPU. The ranks
+ * must agree on which of the two, except in gatherv, scatterv and alltoallv. */
 
 WEFT_API weft_status_t weft_barrier(weft_comm_t *comm, const weft_opts_t *opts);
 WEFT_API weft_status_t weft_broadcast(weft_comm_t *comm, void *buf, size_t count, weft_type_t type,
@@ -288,8 +304,8 @@ WEFT_API weft_status_t weft_alltoallv(weft_comm_t *comm, const void *send,
 #define WEFT_MAX_COUNTER 1023  /* counters are numbered from 1 */
 #define WEFT_MAX_WINDOWS 65535 /* at one time, on a communicator */
 
-/* Collective, and always blocks. Ranks may give different lengths, or 0. Any memory will do; ranks
- * on this host reach that from weft_mem_alloc directly. */
+/* Collective, and always blocks. Ranks may give different lengths, or 0. Any memory will do, a
+ * GPU's too; ranks on this host reach that from weft_mem_alloc directly. */
 WEFT_API weft_status_t weft_win_create(weft_comm_t *comm, void *base, size_t bytes,
                                        const weft_opts_t *opts, weft_win_t **win);
 /* Its length on `rank`; 0 for a bad argument. */
@@ -425,7 +441,7 @@ WEFT_API weft_status_t weft_comm_stats(const weft_comm_t *comm, weft_stats_t *st
 
 typedef struct weft_plugin_report {
     size_t size;
-    const char *kind; /* "net", "rma", "coll", "tuner"; "" for a file that did not load */
+    const char *kind; /* "net", "rma", "coll", "tuner", "device"; "" for a file that did not load */
     const char *name;
     const char *path;
     const char *summary;
@@ -447,12 +463,27 @@ typedef struct weft_setting_report {
     const char *help;
 } weft_setting_report_t;
 
-/* Reports and their strings last for the callback. Either callback may be NULL. */
+/* A GPU. The last two say how its memory would reach the NIC: "dma-buf", "peer-memory" or
+ * "staging". */
+typedef struct weft_device_report {
+    size_t size;
+    const char *plugin;
+    const char *name;
+    const char *pci_address;
+    const char *nic; /* the nearest of the net plugin that reaches other hosts, or "" */
+    int index;
+    int reserved;
+    const char *path;
+    const char *virtual_path; /* for cuMemMap or hipMemMap memory */
+} weft_device_report_t;
+
+/* Reports and their strings last for the callback. Any callback may be NULL. */
 typedef struct weft_inspector {
     size_t size;
     void *context;
     void (*plugin)(void *context, const weft_plugin_report_t *report);
     void (*setting)(void *context, const weft_setting_report_t *report);
+    void (*device)(void *context, const weft_device_report_t *report); /* starts the drivers */
 } weft_inspector_t;
 
 /* Local. Loads and probes plugins as init would, and reports each plugin and setting. Where they

@@ -217,8 +217,8 @@ bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,
     const block_t *block = block_of(context_of(job), address, &within);
     if (!block || bytes > block->bytes - within)
         return false;
-    weft_allocation_t found = {allocation->size, block->id,        (char *)address - within,
-                               block->bytes,     WEFT_MEMORY_HOST, .dmabuf_fd = -1};
+    weft_allocation_t found = {allocation->size, block->id, (char *)address - within, block->bytes,
+                               WEFT_MEMORY_HOST};
     memcpy(allocation, &found, found.size < sizeof(found) ? found.size : sizeof(found));
     return true;
 }

@@ -276,7 +276,9 @@ void entry_close(entry_t *entry)
 {
     plugin_t *plugin = &entry->plugin;
     if (entry->opened)
-        (entry->kind == WEFT_KIND_NET ? plugin->net.close : plugin->tuner.close)(plugin->state);
+        (entry->kind == WEFT_KIND_NET     ? plugin->net.close
+         : entry->kind == WEFT_KIND_TUNER ? plugin->tuner.close
+                                          : plugin->device.close)(plugin->state);
     plugin->state = NULL;
     entry->opened = entry->chosen = false;
 }

@@ -20,6 +20,8 @@ const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
                       "Collective plugins, written as in WEFT_NET."},
     [SETTING_TUNER] = {"WEFT_TUNER", WEFT_SETTING_TEXT, 0, "",
                        "Tuner plugins, written as in WEFT_NET."},
+    [SETTING_DEVICE] = {"WEFT_DEVICE", WEFT_SETTING_TEXT, 0, "",
+                        "Device plugins, written as in WEFT_NET. Ranks may differ."},
     [SETTING_PLUGIN_PATH] =
         {"WEFT_PLUGIN_PATH", WEFT_SETTING_TEXT, 0, "",
          "Folders, separated by colons, to search for plugins before the one beside libweft."},
@@ -56,7 +58,8 @@ const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
                            "where those are nearer to the two ranks.",
                            .alias = "NCCL_CROSS_NIC", .min = 0, .max = 2},
     [SETTING_DMABUF] = {"WEFT_DMABUF", WEFT_SETTING_BOOL, 0, "1",
-                        "Register memory that has a DMA-BUF through that.",
+                        "Register GPU memory with NICs through DMA-BUF. Off: through peer-memory, "
+                        "except virtual mappings, which that cannot pin.",
                         .alias = "NCCL_DMABUF_ENABLE"},
     [SETTING_LOG] = {"WEFT_LOG", WEFT_SETTING_CHOICE, 0, "warn",
                      "How much to print on standard error.", .choices = "none,warn,info,debug"},

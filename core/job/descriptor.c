@@ -25,7 +25,7 @@ static const struct {
     const char *name;
     core_setting_t setting;
     size_t table_bytes;
-    slot_t required[12];
+    slot_t required[20];
 } kinds[] = {
     [WEFT_KIND_NET] = {"net",
                        SETTING_NET,
@@ -44,6 +44,17 @@ static const struct {
                         {SLOT(coll, algorithms), SLOT(coll, create), SLOT(coll, destroy),
                          SLOT(coll, estimate), SLOT(coll, start), SLOT(coll, progress)}},
     [WEFT_KIND_TUNER] = {"tuner", SETTING_TUNER, sizeof(weft_tuner_vtable_t), {SLOT(tuner, price)}},
+    [WEFT_KIND_DEVICE] = {"device",
+                          SETTING_DEVICE,
+                          sizeof(weft_device_vtable_t),
+                          {SLOT(device, open), SLOT(device, close), SLOT(device, device_at),
+                           SLOT(device, device_current), SLOT(device, describe),
+                           SLOT(device, allocate), SLOT(device, release), SLOT(device, pin),
+                           SLOT(device, unpin), SLOT(device, queue_open), SLOT(device, queue_close),
+                           SLOT(device, copy), SLOT(device, mark), SLOT(device, reached),
+                           SLOT(device, kernel_load), SLOT(device, launch),
+                           SLOT(device, stream_check), SLOT(device, stream_write),
+                           SLOT(device, stream_wait)}},
 };
 
 const char *kind_name(weft_kind_t kind)
@@ -126,6 +137,8 @@ static void fill_slots(plugin_t *plugin)
         DEFAULT(plugin->tuner.close, do_nothing);
         DEFAULT(plugin->tuner.fingerprint, no_fingerprint);
         break;
+    case WEFT_KIND_DEVICE:
+        break;
     }
 }
 
@@ -161,6 +174,9 @@ weft_status_t descriptor_read_table(plugin_t *plugin, const void *vtable)
         !(plugin->rma.key_offer && plugin->rma.key_take && plugin->rma.key_drop))
         return error_set(WEFT_ERR_PLUGIN,
                          "it has needs_net, but lacks key_offer, key_take or key_drop");
+    if (info->kind == WEFT_KIND_DEVICE && plugin->device.ipc_export &&
+        !(plugin->device.ipc_open && plugin->device.ipc_close))
+        return error_set(WEFT_ERR_PLUGIN, "it has ipc_export, but lacks ipc_open or ipc_close");
     fill_slots(plugin);
     return info->kind == WEFT_KIND_COLL ? check_algorithms(plugin->coll.algorithms) : WEFT_OK;
 }

@@ -9,9 +9,10 @@
 
 /* Nets come first, because the other kinds may need one. */
 #define FIRST_KIND WEFT_KIND_NET
-#define LAST_KIND WEFT_KIND_TUNER
+#define LAST_AGREED_KIND WEFT_KIND_TUNER /* on later ones, ranks may differ */
+#define LAST_KIND WEFT_KIND_DEVICE
 
-/* "net", "rma", "coll" or "tuner". */
+/* "net", "rma", "coll", "tuner" or "device". */
 const char *kind_name(weft_kind_t kind);
 /* The setting that selects plugins of the kind. */
 core_setting_t kind_setting(weft_kind_t kind);

@@ -3,6 +3,7 @@
 #ifndef WEFT_CORE_JOB_H
 #define WEFT_CORE_JOB_H
 
+#include <weft/plugin/device.h>
 #include <weft/plugin/net.h>
 #include <weft/plugin/rma.h>
 #include <weft/plugin/tuner.h>
@@ -19,6 +20,7 @@ typedef enum core_setting {
     SETTING_RMA,
     SETTING_COLL,
     SETTING_TUNER,
+    SETTING_DEVICE,
     SETTING_PLUGIN_PATH,
     SETTING_ALGORITHM,
     SETTING_INIT_TIMEOUT,
@@ -43,12 +45,14 @@ typedef struct plugin {
     bool named; /* by a setting, so that it must not be dropped in silence */
     weft_probe_t probe;
     /* Laid over defaults, so that no slot is NULL, except a net plugin's `arm`, `fetch` and
-     * `forget`, and an RMA plugin's `progress`, `window_close`, `atomic` and those for keys. */
+     * `forget`, an RMA plugin's `progress`, `window_close`, `atomic` and those for keys, and the
+     * optional ones that concern devices. */
     union {
         weft_net_vtable_t net;
         weft_rma_vtable_t rma;
         weft_coll_vtable_t coll;
         weft_tuner_vtable_t tuner;
+        weft_device_vtable_t device;
     };
     void *state;  /* from its `open` */
     bool started; /* of an RMA plugin: that has succeeded */
@@ -68,6 +72,7 @@ typedef struct job {
     const weft_value_t *setting[CORE_SETTING_COUNT];
     /* After terms_apply these are the same on every rank, order and ratings included. */
     plugin_list_t nets, rmas, colls, tuners;
+    plugin_list_t devices; /* this rank's own */
 
     struct settings *settings;
     struct catalog *catalog;

@@ -19,7 +19,8 @@ const plugin_list_t *selection_list(const job_t *job, weft_kind_t kind)
     const plugin_list_t *lists[] = {[WEFT_KIND_NET] = &job->nets,
                                     [WEFT_KIND_RMA] = &job->rmas,
                                     [WEFT_KIND_COLL] = &job->colls,
-                                    [WEFT_KIND_TUNER] = &job->tuners};
+                                    [WEFT_KIND_TUNER] = &job->tuners,
+                                    [WEFT_KIND_DEVICE] = &job->devices};
     return lists[kind];
 }
 
@@ -125,11 +126,13 @@ weft_status_t selection_probe(job_t *job, entry_t *entry)
 static weft_status_t open_entry(job_t *job, entry_t *entry)
 {
     plugin_t *plugin = &entry->plugin;
-    if (entry->kind != WEFT_KIND_NET && entry->kind != WEFT_KIND_TUNER)
+    if (entry->kind == WEFT_KIND_RMA || entry->kind == WEFT_KIND_COLL)
         return WEFT_OK;
     error_clear();
-    weft_status_t status = (entry->kind == WEFT_KIND_NET ? plugin->net.open : plugin->tuner.open)(
-        &core_host, &job->view, &plugin->state);
+    weft_status_t status = (entry->kind == WEFT_KIND_NET ? plugin->net.open
+                            : entry->kind == WEFT_KIND_TUNER
+                                ? plugin->tuner.open
+                                : plugin->device.open)(&core_host, &job->view, &plugin->state);
     entry->opened = status == WEFT_OK;
     return entry->opened ? WEFT_OK : note_failure(entry, "open", status);
 }

@@ -64,7 +64,7 @@ static double get_rating(wire_reader_t *in)
 
 static void get_offer(wire_reader_t *in, offer_t *offer)
 {
-    offer->kind = (weft_kind_t)wire_get_index(in, LAST_KIND + 1);
+    offer->kind = (weft_kind_t)wire_get_index(in, LAST_AGREED_KIND + 1);
     offer->holder = wire_get_index(in, NO_RANK);
     offer->lacker = wire_get_index(in, NO_RANK + 1);
     offer->namer = wire_get_index(in, NO_RANK + 1);
@@ -302,7 +302,8 @@ static weft_status_t add_fingerprint(sheet_t *sheet, const plugin_t *tuner)
 
 static weft_status_t add_plugin(sheet_t *sheet, const job_t *job, const plugin_t *plugin, int place)
 {
-    _Static_assert(TERMS_MAX_OFFERS >= LAST_KIND * JOB_MAX_PLUGINS, "one rank's plugins fit");
+    _Static_assert(TERMS_MAX_OFFERS >= LAST_AGREED_KIND * JOB_MAX_PLUGINS,
+                   "one rank's plugins fit");
     offer_t *offer = &sheet->offers[sheet->offer_count++];
     *offer = (offer_t){.kind = plugin->info.kind,
                        .holder = sheet->rank,
@@ -330,7 +331,7 @@ static weft_status_t fill_sheet(sheet_t *sheet, const job_t *job)
                                     job->setting[SETTING_ALGORITHM]->text, algorithms_digest(job));
     for (int i = 0; i < CORE_SETTING_COUNT && status == WEFT_OK; i++)
         status = add_if_uniform(sheet, job, core_settings[i].name);
-    for (weft_kind_t kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+    for (weft_kind_t kind = FIRST_KIND; kind <= LAST_AGREED_KIND; kind++) {
         const plugin_list_t *list = selection_list(job, kind);
         for (int i = 0; i < list->count && status == WEFT_OK; i++)
             status = add_plugin(sheet, job, list->at[i], i);

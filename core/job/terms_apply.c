@@ -17,7 +17,7 @@ static weft_status_t check_covers_this_rank(const job_t *job, const sheet_t *she
     for (int i = 0; i < sheet->offer_count; i++)
         common += sheet->offers[i].lacker == NO_RANK;
     bool covered = true;
-    for (weft_kind_t kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+    for (weft_kind_t kind = FIRST_KIND; kind <= LAST_AGREED_KIND; kind++) {
         const plugin_list_t *list = selection_list(job, kind);
         for (int i = 0; i < list->count; i++) {
             const offer_t *offer = offer_of(sheet, list->at[i]);
@@ -161,7 +161,7 @@ static weft_status_t check_enough(const job_t *job, const sheet_t *sheet, uint32
 
 static weft_status_t apply(job_t *job, const sheet_t *sheet, uint32_t reach)
 {
-    for (weft_kind_t kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+    for (weft_kind_t kind = FIRST_KIND; kind <= LAST_AGREED_KIND; kind++) {
         char names[ENTRY_REASON_BYTES];
         narrow(job, sheet, kind, reach);
         job_log(&job->view, WEFT_LOG_INFO, "%s plugins: %s", kind_name(kind),

@@ -1,4 +1,4 @@
-/* What WEFT_NET, WEFT_RMA, WEFT_COLL or WEFT_TUNER asks for. */
+/* What WEFT_NET, or its like for another kind, asks for. */
 #ifndef WEFT_CORE_JOB_WISHES_H
 #define WEFT_CORE_JOB_WISHES_H
 

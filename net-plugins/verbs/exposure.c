@@ -7,8 +7,7 @@ static const struct ibv_mr *register_window(nic_t *nic, const weft_rma_window_t 
 {
     net_t *net = nic->net;
     weft_allocation_t range;
-    if (region_find_allocation(net, window->base, window->bytes, &range))
-        range.dmabuf_offset += (uint64_t)((char *)window->base - (char *)range.base);
+    region_find_allocation(net, window->base, window->bytes, &range);
     range.base = window->base;
     range.bytes = window->bytes;
     unsigned access = IBV_ACCESS_LOCAL_WRITE | nic_remote_access(nic);

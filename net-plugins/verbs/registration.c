@@ -9,7 +9,7 @@
 
 bool region_find_allocation(const net_t *net, void *address, size_t bytes, weft_allocation_t *found)
 {
-    *found = (weft_allocation_t){.size = sizeof(*found), .dmabuf_fd = -1};
+    *found = (weft_allocation_t){.size = sizeof(*found)};
     return net->host->allocation_find(net->job, address, bytes, found);
 }
 
@@ -23,14 +23,8 @@ bool region_pays(net_t *net, void *address, uint64_t bytes)
 struct ibv_mr *region_register(const nic_t *nic, const weft_allocation_t *range, unsigned access)
 {
     net_t *net = nic->net;
-    struct ibv_mr *registration = NULL;
-    uint64_t address = (uintptr_t)range->base;
     net->counts.registrations++;
-    if (range->dmabuf_fd >= 0 && net->dmabuf->number)
-        registration = ibv_reg_dmabuf_mr(nic->domain, range->dmabuf_offset, range->bytes, address,
-                                         range->dmabuf_fd, (int)access);
-    return registration ? registration
-                        : ibv_reg_mr_iova2(nic->domain, range->base, range->bytes, address, access);
+    return ibv_reg_mr_iova2(nic->domain, range->base, range->bytes, (uintptr_t)range->base, access);
 }
 
 static bool extend(net_t *net, region_t *region, const weft_allocation_t *range, uint32_t nics,
@@ -85,7 +79,7 @@ region_t *region_acquire(net_t *net, void *address, size_t bytes, uint32_t nics,
         region = acquire_cached(net, &allocation, nics);
     if (region || !(region = calloc(1, sizeof(*region))))
         return region;
-    weft_allocation_t range = {.base = address, .bytes = bytes, .dmabuf_fd = -1};
+    weft_allocation_t range = {.base = address, .bytes = bytes};
     if (extend(net, region, &range, nics, written ? ACCESS_WRITTEN : 0))
         return region;
     region_clear(region);

@@ -3,7 +3,7 @@
 # The plugins that this build makes, as target names.
 function(weft_find_plugins folder out)
   get_property(found DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
-  list(FILTER found INCLUDE REGEX "^weft-(net|rma|coll|tuner)-")
+  list(FILTER found INCLUDE REGEX "^weft-(net|rma|coll|tuner|device)-")
   get_property(children DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
   foreach(child ${children})
     weft_find_plugins(${child} below)

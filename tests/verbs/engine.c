@@ -231,8 +231,7 @@ static void dmabuf_is_registered_once(void)
     char *base = (char *)mmap(NULL, 64 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) + 3 * PAGE;
     for (uint64_t id = 1; id <= 3; id++) {
         rig.dmabuf.number = id < 3;
-        rig.allocation = (weft_allocation_t){
-            sizeof rig.allocation, id, base, 48 * KIB, .dmabuf_fd = fd, .dmabuf_offset = 3 * PAGE};
+        rig.allocation = (weft_allocation_t){sizeof rig.allocation, id, base, 48 * KIB};
         for (int i = 0; i < 2; i++) {
             rig_send(near, base + 100 * i, 40 * KIB);
             rig_settle();

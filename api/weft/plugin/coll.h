@@ -41,6 +41,9 @@ typedef struct weft_coll_shape {
     /* The count argument. In allgatherv and reduce_scatterv, the largest block. In the other
      * v-forms, whose counts no rank knows in full, 0. */
     size_t count;
+    /* Buffers are in device memory; or, in the v-forms whose `count` is 0, some rank's may be. Only
+     * plugins with `prepare` get such a shape. */
+    bool device;
 } weft_coll_shape_t;
 
 /* One rank's call, already checked. It and all that it points to last until the call ends. */
@@ -58,9 +61,10 @@ typedef struct weft_coll_call {
      * NULL. Offsets are given wherever counts are. */
     const size_t *send_counts, *send_offsets;
     const size_t *recv_counts, *recv_offsets;
-    size_t own_count;     /* in gatherv and scatterv, the length of this rank's block */
-    bool in_place;        /* as weft.h defines it; ranks may differ */
-    weft_memory_t memory; /* WEFT_MEMORY_HOST */
+    size_t own_count;            /* in gatherv and scatterv, the length of this rank's block */
+    bool in_place;               /* as weft.h defines it; ranks may differ */
+    weft_memory_t memory;        /* of both buffers */
+    const weft_device_t *device; /* NULL for host memory */
 } weft_coll_call_t;
 
 /* One algorithm for one shape. The core zeroes it and sets the first four members. */
@@ -85,11 +89,12 @@ typedef struct weft_coll_message {
     int peer;     /* rank in the group, never this one */
     uint16_t tag; /* messages of one call, peer and tag match in order */
     void *buffer;
-    size_t bytes; /* the core reports a mismatch unless both sides give the same */
-    /* Optional, for a receive. Gets the payload in order, in pieces that are multiples of 64 bytes
-     * but for the last, either straight from the transport's memory or from `buffer`, which is then
-     * only a landing place that it may overwrite. It may run inside `recv` or at any later
-     * progress, and must not call the host. */
+    size_t bytes;         /* the core reports a mismatch unless both sides give the same */
+    weft_memory_t memory; /* of `buffer`; 0 counts as the host's. The two sides may differ */
+    /* Optional, for a receive into host memory. Gets the payload in order, in pieces that are
+     * multiples of 64 bytes but for the last, either straight from the transport's memory or from
+     * `buffer`, which is then only a landing place that it may overwrite. It may run inside `recv`
+     * or at any later progress, and must not call the host. */
     void (*consume)(struct weft_coll_message *message, size_t offset, const void *data,
                     size_t bytes);
     bool done;         /* set by the core */
@@ -148,6 +153,10 @@ typedef struct weft_coll_vtable {
      * end without hearing from a peer looks, without waiting, at what peers have done since, and
      * calls `mismatch` if it differs. Default: nothing to do; the core does this for messages. */
     void (*audit)(void *coll);
+    /* Required of a plugin that takes device memory. Comes once for each device, before the first
+     * stream there is held for the communicator, and loads the kernels that any call may need. A
+     * failure is left for the calls that need them to report. */
+    void (*prepare)(void *coll, const weft_device_t *device);
 } weft_coll_vtable_t;
 
 #ifdef __cplusplus

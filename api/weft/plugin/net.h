@@ -18,7 +18,8 @@ extern "C" {
 
 #define WEFT_NET_MAX_HEADER 48
 #define WEFT_NET_MAX_HANDLE 4096
-/* Payloads up to this length travel without waiting for a receive to be posted. */
+/* Payloads up to this length travel without waiting for a receive to be posted. A message with no
+ * payload is delivered, never announced. */
 #define WEFT_NET_MIN_EAGER 4096
 
 /* The core's side of an endpoint, valid until endpoint_close returns. */
@@ -38,7 +39,7 @@ typedef struct weft_net_op {
     size_t size;
     void *buffer; /* only read by a send; any alignment; may be NULL if `length` is 0 */
     uint64_t length;
-    weft_memory_t memory;  /* WEFT_MEMORY_HOST */
+    weft_memory_t memory;  /* WEFT_MEMORY_HOST, unless `takes_device` has said yes */
     uint32_t header_bytes; /* of a send: a multiple of 8, at least 8; usually 16 */
     uint64_t header[WEFT_NET_MAX_HEADER / 8];
     uint64_t scratch[16]; /* the plugin's, not initialised; spares it an allocation */
@@ -73,6 +74,14 @@ typedef struct weft_net_host {
      * Once the peer's call has given WEFT_OK it sees no more. */
     void (*reoffer)(const weft_net_link_t *link, const void *handle, size_t handle_bytes);
 } weft_net_host_t;
+
+/* The core zeroes it and sets `size`. */
+typedef struct weft_net_nic {
+    size_t size;
+    char name[64];
+    bool takes_device; /* it is near enough, and otherwise fit, to be offered the GPU's memory */
+    bool takes_dmabuf;
+} weft_net_nic_t;
 
 typedef struct weft_net_vtable {
     size_t size;
@@ -121,9 +130,18 @@ typedef struct weft_net_vtable {
      * cause the host's `wake`. `*fd` starts as -1 and stays the plugin's. Default: the core polls
      * every millisecond. */
     weft_status_t (*arm)(void *net, int *fd);
-    /* Optional. The weft_allocation_t with this id is about to be freed, and no operation uses it:
-     * drop its registrations. Default: nothing to do. */
+    /* Optional. The weft_allocation_t with this id is freed, or about to be, and no operation uses
+     * it: drop its registrations. Default: nothing to do. */
     void (*forget)(void *net, uint64_t allocation);
+
+    /* Optional. Whether the connected endpoint's NICs can read and write this device memory, which
+     * it registers through the host's `register_with`. If so, buffers within it may come in sends
+     * longer than WEFT_NET_MIN_EAGER and in any fetch, whatever memory the peer has. The processor
+     * cannot touch them, but the host's `copy` and `place` can. Such a fetch completes only once
+     * the GPU can see the data. Asked for each operation. Default: no, so the core stages. */
+    bool (*takes_device)(void *endpoint, const weft_allocation_t *allocation);
+    /* Optional, for weft-info. Describes the NIC that is nearest to the GPU. */
+    void (*nearest_nic)(void *net, const weft_device_t *device, weft_net_nic_t *nic);
 } weft_net_vtable_t;
 
 #ifdef __cplusplus

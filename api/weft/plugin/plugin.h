@@ -38,7 +38,8 @@ typedef enum weft_kind {
     WEFT_KIND_NET = 1,
     WEFT_KIND_RMA,
     WEFT_KIND_COLL,
-    WEFT_KIND_TUNER
+    WEFT_KIND_TUNER,
+    WEFT_KIND_DEVICE
 } weft_kind_t;
 
 typedef enum weft_log_level {
@@ -115,6 +116,8 @@ typedef struct weft_shared_ref {
     uint64_t segment, offset;
 } weft_shared_ref_t;
 
+typedef struct weft_device weft_device_t; /* see device.h */
+
 /* Memory whose life the core knows, so that a registration of it can be kept. */
 typedef struct weft_allocation {
     size_t size;
@@ -122,10 +125,9 @@ typedef struct weft_allocation {
     void *base;
     size_t bytes;
     weft_memory_t memory;
-    /* If not -1, a NIC reaches the memory through this DMA-BUF, in which `base` is at the offset.
-     * The descriptor stays the core's. */
-    int dmabuf_fd;
-    uint64_t dmabuf_offset;
+    bool is_virtual;             /* one segment of a mapping by cuMemMap or hipMemMap */
+    bool is_unpinnable;          /* no NIC can reach it, as with managed memory */
+    const weft_device_t *device; /* NULL for host memory */
 } weft_allocation_t;
 
 /* ---- Services ---- */
@@ -172,14 +174,16 @@ typedef struct weft_host {
                                 size_t bytes, void **address);
 
     /* Whether the range lies within one such allocation, and if so which. The caller sets `size`.
-     * Net plugins hear of its end through `forget`. Any other memory may be unmapped and mapped
-     * again as soon as an operation has ended. */
+     * They are weft's own host memory, and device memory that the core has handed to a plugin. Net
+     * plugins hear of their end through `forget`. Any other memory may be unmapped and mapped again
+     * as soon as an operation has ended. */
     bool (*allocation_find)(const weft_job_t *job, const void *address, size_t bytes,
                             weft_allocation_t *allocation);
 
-    const struct weft_net_host *net;   /* see net.h */
-    const struct weft_coll_host *coll; /* see coll.h */
-    const struct weft_rma_host *rma;   /* see rma.h */
+    const struct weft_net_host *net;       /* see net.h */
+    const struct weft_coll_host *coll;     /* see coll.h */
+    const struct weft_rma_host *rma;       /* see rma.h */
+    const struct weft_device_host *device; /* see device.h */
 } weft_host_t;
 
 /* ---- The descriptor ---- */

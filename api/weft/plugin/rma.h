@@ -34,7 +34,7 @@ typedef struct weft_rma_window {
     void *base;
     uint64_t bytes;
     void *state;          /* the plugin's; starts as NULL */
-    weft_memory_t memory; /* WEFT_MEMORY_HOST */
+    weft_memory_t memory; /* WEFT_MEMORY_HOST, unless the plugin has `takes_device` */
     /* All atomics that the plugin does not make itself come through its `atomic` slot. If not,
      * processors make some, and a NIC whose atomics are not atomic against those must decline. */
     bool owns_atomics;
@@ -45,6 +45,7 @@ typedef struct weft_rma_window {
     /* With signals; in weft_mem_alloc memory. Not 0 while this rank may be asleep, waiting for one.
      * A rank of this host that finds it so after adding clears it and calls the host's `wake`. */
     uint32_t *asleep;
+    const weft_device_t *device; /* NULL for host memory. It may span several allocations */
 } weft_rma_window_t;
 
 /* A peer's window where this process's loads, stores and atomics reach it. */
@@ -71,6 +72,7 @@ typedef struct weft_rma_op {
     bool done;      /* set by the plugin, in any slot, once it has taken effect at both ends */
     uint64_t bytes; /* never 0 */
     void *local;    /* a put's source or a get's destination */
+    weft_memory_t memory; /* of `local` */
     /* For a native plugin, the window that holds `local`. NULL if that points to `operand`. */
     weft_rma_window_t *local_window;
     void *key;       /* for a native plugin, the peer's window: from key_take */
@@ -84,9 +86,10 @@ typedef struct weft_rma_op {
 typedef struct weft_rma_message {
     size_t size;
     void *buffer;
-    size_t bytes; /* a receive's capacity, and then the whole length of what came */
-    uint16_t tag; /* messages of one tag match in order */
-    bool done;    /* set by the core, which then calls `progress` */
+    size_t bytes;         /* a receive's capacity, and then the whole length of what came */
+    weft_memory_t memory; /* of `buffer`; 0 counts as the host's. The two sides may differ */
+    uint16_t tag;         /* messages of one tag match in order */
+    bool done;            /* set by the core, which then calls `progress` */
     uint64_t core[48];
 } weft_rma_message_t;
 
@@ -97,7 +100,7 @@ typedef struct weft_rma_host {
     void (*send)(const weft_rma_link_t *link, weft_rma_message_t *message);
     void (*recv)(const weft_rma_link_t *link, weft_rma_message_t *message);
     /* Checks the action, window, offset and bytes of an operation that came off the wire. For a put
-     * or get it sets `local` to the range here. It carries out the others. */
+     * or get it sets `local` and `memory` to the range here. It carries out the others. */
     weft_status_t (*accept)(const weft_rma_link_t *link, weft_rma_op_t *op);
 } weft_rma_host_t;
 
@@ -111,6 +114,10 @@ typedef struct weft_rma_traits {
     bool ordered;
     bool wakes;   /* a signal ends its target's sleep; if not, a waiter polls every millisecond */
     bool passive; /* operations take effect with no progress at the target */
+    /* A native plugin gets windows in device memory. There an operation takes effect only once the
+     * GPU can see it, and the plugin declines atomics. A carrier always gets such memory, which
+     * only messages and the host's `copy` can touch. */
+    bool takes_device;
 } weft_rma_traits_t;
 
 typedef struct weft_rma_vtable {
