@@ -8,6 +8,7 @@ project(weft VERSION ${version} LANGUAGES C
 
 include(CTest)
 include(cmake/Build.cmake)
+include(cmake/Ptx.cmake)
 
 foreach(part support core net-plugins rma-plugins coll-plugins tuner-plugins tools examples bench)
   add_subdirectory(${part})

@@ -13,6 +13,8 @@ typedef struct gpu_kernels {
     void *by_type[WEFT_FLOAT8_E5M2 + 1];
 } gpu_kernels_t;
 
+extern const weft_device_code_t gpu_kernel_code;
+
 /* Loads all of them, as the device's `kernel_load` does. */
 weft_status_t gpu_kernels_load(gpu_kernels_t *kernels, const weft_device_t *device);
 /* Queues a task of at least one element and at most GPU_MAX_INPUTS inputs, all in device memory. */

@@ -2,7 +2,6 @@
 #include "scalar.h"
 #include "sets.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -156,41 +155,18 @@ static void check_and_free(const sample_t *sample)
     sample_free(sample);
 }
 
-/* Zeros, ones, the ends of the range, subnormals, infinities and NaNs of both kinds and signs. */
-#define EDGES 48
-static uint64_t edge_value(weft_type_t type, size_t which)
-{
-    uint64_t sign = UINT64_C(1) << (8 * scalar_bytes(type) - 1);
-    uint64_t centres[] = {0, sign / 2, sign / 4, sign - 2, sign / 16, sign / 3, 5, sign / 2 + 3};
-    if (reference_is_float(type)) {
-        centres[5] = reference_encode(type, 1);
-        centres[6] = reference_encode(type, INFINITY);
-        centres[7] = scalar_round(type, NAN);
-    }
-    return (centres[which / 6] + which % 3 - 1) ^ (which % 6 < 3 ? 0 : sign);
-}
-
 /* Every pair of bytes, or else every pair of edge values. */
 static void check_pairs(weft_type_t type, weft_op_t op)
 {
-    size_t values = scalar_bytes(type) == 1 ? 256 : EDGES;
+    size_t values = scalar_bytes(type) == 1 ? 256 : SCALAR_EDGES;
     sample_t sample = sample_create(type, op, 2, values * values);
     for (size_t i = 0; i < sample.count; i++) {
-        sample_set(&sample, 0, i, values == EDGES ? edge_value(type, i / values) : i / values);
-        sample_set(&sample, 1, i, values == EDGES ? edge_value(type, i % values) : i % values);
+        sample_set(&sample, 0, i,
+                   values == SCALAR_EDGES ? scalar_edge(type, i / values) : i / values);
+        sample_set(&sample, 1, i,
+                   values == SCALAR_EDGES ? scalar_edge(type, i % values) : i % values);
     }
     check_and_free(&sample);
-}
-
-static uint64_t random_element(weft_type_t type)
-{
-    uint64_t random = test_random(&seed);
-    if (random % 16 == 0)
-        return edge_value(type, (random >> 8) % EDGES);
-    /* Floats of like size, whose sums depend on the order and on each rounding. */
-    if (reference_is_float(type) && random % 16 > 1)
-        return reference_encode(type, ldexp((double)(int64_t)random, -61));
-    return type == WEFT_BOOL && random % 2 ? 0 : random >> 4 ^ random << 60;
 }
 
 /* Counts on both sides of every vector's and every unrolled block's length. */
@@ -202,7 +178,7 @@ static void check_lengths(weft_type_t type, weft_op_t op)
         sample_t sample = sample_create(type, op, 1 + test_random(&seed) % MOST_INPUTS, counts[i]);
         for (size_t input = 0; input < sample.input_count; input++)
             for (size_t at = 0; at < sample.count; at++)
-                sample_set(&sample, input, at, random_element(type));
+                sample_set(&sample, input, at, scalar_random(type, &seed));
         check_and_free(&sample);
     }
 }
@@ -214,17 +190,9 @@ static void check_conversions(weft_type_t type)
     sample_t sample = sample_create(type, WEFT_SUM, 1, codes);
     static float floats[3 * LONGEST];
     static uint16_t out[3 * LONGEST];
-    for (size_t code = 0; code < codes; code++) {
+    for (size_t code = 0; code < codes; code++)
         sample_set(&sample, 0, code, code);
-        double value = reference_decode(type, code),
-               next = reference_decode(type, (code + 1) % codes);
-        if (!isfinite(next) && code > 0)
-            next = 2 * value - reference_decode(type, code - 1);
-        float middle = (float)((value + next) / 2);
-        floats[3 * code] = nextafterf(middle, 0);
-        floats[3 * code + 1] = middle;
-        floats[3 * code + 2] = nextafterf(middle, 2 * middle);
-    }
+    scalar_around_midpoints(type, floats);
     check_and_free(&sample);
     reduce_input_t wide = {floats, true};
     reduce_run_on(set, &(reduce_task_t){type, WEFT_SUM, out, false, &wide, 1, 3 * codes, 1});

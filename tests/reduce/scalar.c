@@ -93,3 +93,41 @@ uint64_t scalar_fold(weft_type_t type, weft_op_t op, const uint64_t *terms, size
     return reference_is_float(type) ? fold_floats(type, op, terms, count)
                                     : fold_integers(type, op, terms, count);
 }
+
+uint64_t scalar_edge(weft_type_t type, size_t which)
+{
+    uint64_t sign = UINT64_C(1) << (8 * scalar_bytes(type) - 1);
+    uint64_t centres[] = {0, sign / 2, sign / 4, sign - 2, sign / 16, sign / 3, 5, sign / 2 + 3};
+    if (reference_is_float(type)) {
+        centres[5] = reference_encode(type, 1);
+        centres[6] = reference_encode(type, INFINITY);
+        centres[7] = scalar_round(type, NAN);
+    }
+    return (centres[which / 6] + which % 3 - 1) ^ (which % 6 < 3 ? 0 : sign);
+}
+
+uint64_t scalar_random(weft_type_t type, uint64_t *seed)
+{
+    uint64_t random = test_random(seed);
+    if (random % 16 == 0)
+        return scalar_edge(type, (random >> 8) % SCALAR_EDGES);
+    /* Floats of like size, whose sums depend on the order and on each rounding. */
+    if (reference_is_float(type) && random % 16 > 1)
+        return reference_encode(type, ldexp((double)(int64_t)random, -61));
+    return type == WEFT_BOOL && random % 2 ? 0 : random >> 4 ^ random << 60;
+}
+
+void scalar_around_midpoints(weft_type_t type, float *floats)
+{
+    size_t codes = (size_t)1 << (8 * scalar_bytes(type));
+    for (size_t code = 0; code < codes; code++) {
+        double value = reference_decode(type, code),
+               next = reference_decode(type, (code + 1) % codes);
+        if (!isfinite(next) && code > 0)
+            next = 2 * value - reference_decode(type, code - 1);
+        float middle = (float)((value + next) / 2);
+        floats[3 * code] = nextafterf(middle, 0);
+        floats[3 * code + 1] = middle;
+        floats[3 * code + 2] = nextafterf(middle, 2 * middle);
+    }
+}
