@@ -110,7 +110,7 @@ typedef struct weft_rma weft_rma_t;
  * Buffers may be in a GPU's memory. Without a stream, the GPU must have finished with them by the
  * call. With one, the call returns at once: the operation starts when the stream gets there, and
  * the stream goes on when it has ended, well or not. A failure then shows in its request, if it has
- * one, and in the communicator's next call. A stream that is capturing a graph is refused. */
+ * one, and in weft_comm_check or any later call. A stream that is capturing a graph is refused. */
 typedef struct weft_opts {
     size_t size;
     /* Return at once and store a request here, which weft_wait or weft_test must end. Buffers and
@@ -182,10 +182,15 @@ WEFT_API weft_status_t weft_comm_shrink(weft_comm_t *comm, const weft_opts_t *op
 /* Ends the communicator on every rank with WEFT_ERR_ABORTED, blocked calls included. Waits for no
  * peer and frees nothing. */
 WEFT_API weft_status_t weft_comm_abort(weft_comm_t *comm);
-/* Local. Finishes pending sends and collectives within their deadlines, cancels pending receives,
- * reports a mismatch that no call has yet, and frees the communicator whatever it returns. Requests
- * stay valid until they are waited for. NULL is ignored. */
+/* Local. Finishes pending sends, collectives and calls on streams within their deadlines, cancels
+ * other receives, reports a mismatch or a failure on a stream that no call has yet, and frees the
+ * communicator whatever it returns. Requests stay valid until they are waited for. NULL is ignored.
+ */
 WEFT_API weft_status_t weft_comm_destroy(weft_comm_t *comm);
+
+/* The failure that has ended the communicator, or WEFT_OK. Once a stream has gone past its calls,
+ * this tells whether they succeeded. */
+WEFT_API weft_status_t weft_comm_check(weft_comm_t *comm);
 
 /* -1 and 0 for NULL, which is what a rank outside a group holds. */
 WEFT_API int weft_comm_rank(const weft_comm_t *comm);

@@ -399,7 +399,7 @@ static plan_cut_t measure_alltoall(const plan_problem_t *problem, const plan_rec
 
 static const plan_recipe_t alltoall = {build_alltoall, measure_alltoall};
 
-const char *const hier_names[] = {"leaders", "rails", "rails-halving", NULL};
+const char *const hier_names[] = {HIER_NAMES, NULL};
 
 const plan_algorithm_t hier_algorithms[] = {
     {

@@ -7,6 +7,8 @@
 #include "hosts.h"
 #include "recipe.h"
 
+#define HIER_NAMES "leaders", "rails", "rails-halving"
+
 extern const char *const hier_names[];
 extern const plan_algorithm_t hier_algorithms[];
 

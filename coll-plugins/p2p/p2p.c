@@ -282,8 +282,7 @@ static const plan_recipe_t pairwise_reduce = {build_pairwise_reduce, measure_all
                                               .ordered = true};
 
 /* Of equal prices the first wins. A barrier is an all-reduce of nothing. */
-const char *const p2p_names[] = {"doubling", "ring", "halving", "pairwise",
-                                 "bruck",    "star", "tree",    NULL};
+const char *const p2p_names[] = {P2P_NAMES, NULL};
 
 const plan_algorithm_t p2p_algorithms[] = {
     {[WEFT_COLL_BARRIER] = ALLREDUCE(DOUBLING), [WEFT_COLL_ALLREDUCE] = ALLREDUCE(DOUBLING)},

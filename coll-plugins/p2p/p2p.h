@@ -4,6 +4,8 @@
 
 #include "recipe.h"
 
+#define P2P_NAMES "doubling", "ring", "halving", "pairwise", "bruck", "star", "tree"
+
 extern const char *const p2p_names[];
 extern const plan_algorithm_t p2p_algorithms[];
 

@@ -1,58 +1,10 @@
-#include "executor.h"
+#include "lanes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "copy.h"
-#include "reduce.h"
 
-#define CACHE_BITS 5
 #define ALIGNMENT 64
-
-typedef struct transfer {
-    weft_coll_message_t message; /* first, so that `consume` finds the rest */
-    const struct lane *lane;
-    const plan_step_t *step;
-} transfer_t;
-
-/* Zeroed memory that only grows. */
-typedef struct area {
-    void *base;
-    size_t bytes;
-} area_t;
-
-typedef struct lane {
-    struct executor *executor;
-    size_t segment;     /* running or next */
-    const plan_t *plan; /* NULL between segments */
-    size_t next_step;
-    size_t posted, finished; /* transfers since the last wait */
-    uintptr_t spaces[PLAN_SPACES];
-    area_t scratch, transfers, inputs;
-    plan_t own_plan;
-} lane_t;
-
-/* The plan of a call that has one segment and no arrays of counts. */
-typedef struct cached_plan {
-    const plan_recipe_t *recipe; /* NULL: the entry is empty */
-    weft_coll_shape_t shape;
-    size_t chunk_bytes;
-    bool in_place;
-    plan_t plan;
-} cached_plan_t;
-
-typedef struct executor {
-    const weft_host_t *host;
-    const weft_group_t *group;
-    const plan_algorithm_t *algorithms;
-    void *layout;
-
-    plan_schedule_t schedule;
-    size_t lanes_in_use;
-    bool mismatched; /* the core has been told, and will end the call */
-    lane_t lanes[PLAN_LANES];
-    cached_plan_t cache[1 << CACHE_BITS];
-} executor_t;
 
 static weft_status_t out_of_memory(const weft_host_t *host)
 {
@@ -73,6 +25,7 @@ weft_status_t executor_create(const weft_host_t *host, const weft_group_t *group
     executor->group = group;
     executor->algorithms = algorithms;
     executor->layout = layout;
+    executor->scratch_budget = PLAN_SCRATCH_BUDGET;
     for (size_t i = 0; i < PLAN_LANES; i++)
         executor->lanes[i].executor = executor;
     *coll = executor;
@@ -94,112 +47,29 @@ void executor_destroy(void *coll)
     free(executor);
 }
 
+static plan_problem_t problem_of(const executor_t *executor, const weft_coll_shape_t *shape)
+{
+    plan_problem_t problem = plan_problem(executor->group, shape, executor->layout);
+    problem.scratch_budget = executor->scratch_budget;
+    return problem;
+}
+
 bool executor_estimate(void *coll, const weft_coll_shape_t *shape, weft_coll_choice_t *choice)
 {
     const executor_t *executor = coll;
-    plan_problem_t problem = plan_problem(executor->group, shape, executor->layout);
+    plan_problem_t problem = problem_of(executor, shape);
     return plan_estimate(executor->algorithms[choice->algorithm], &problem, choice);
 }
 
 /* ---- Steps ---- */
 
-/* Sums are made on integers, because an empty span may lie in a buffer that is NULL. */
-static char *address(const lane_t *lane, plan_span_t span)
-{
-    return (char *)(lane->spaces[span.space] + span.offset);
-}
-
-static size_t width(const lane_t *lane, plan_span_t span)
-{
-    const plan_problem_t *problem = &lane->executor->schedule.problem;
-    return span.partial ? problem->partial_bytes : problem->shape->element_bytes;
-}
-
-static bool is_wide(const lane_t *lane, plan_span_t span)
-{
-    return width(lane, span) > lane->executor->schedule.problem.shape->element_bytes;
-}
-
-static reduce_input_t input_from(const lane_t *lane, plan_span_t span, size_t first)
-{
-    return (reduce_input_t){address(lane, span) + first * width(lane, span), is_wide(lane, span)};
-}
-
-static void reduce_into(const lane_t *lane, plan_span_t to, size_t first, size_t count,
-                        const reduce_input_t *inputs, size_t input_count)
-{
-    const plan_problem_t *problem = &lane->executor->schedule.problem;
-    reduce_run(&(reduce_task_t){.type = problem->shape->type,
-                                .op = problem->shape->op,
-                                .out = address(lane, to) + first * width(lane, to),
-                                .out_wide = is_wide(lane, to),
-                                .inputs = inputs,
-                                .input_count = input_count,
-                                .count = count,
-                                .divisor = to.partial ? 1 : problem->group->ranks});
-}
-
 static void reduce_arrival(weft_coll_message_t *message, size_t offset, const void *data,
                            size_t bytes)
 {
     const transfer_t *transfer = (const transfer_t *)message;
-    const lane_t *lane = transfer->lane;
-    const plan_step_t *step = transfer->step;
-    int shift = __builtin_ctzl(width(lane, step->from));
-    reduce_input_t inputs[] = {
-        input_from(lane, lane->plan->operands[step->first_operand], offset >> shift),
-        {data, is_wide(lane, step->from)}};
-    reduce_into(lane, step->to, offset >> shift, bytes >> shift, inputs, 2);
-}
-
-static void reduce_operands(const lane_t *lane, const plan_step_t *step)
-{
-    reduce_input_t *inputs = lane->inputs.base;
-    for (size_t i = 0; i < step->operand_count; i++)
-        inputs[i] = input_from(lane, lane->plan->operands[step->first_operand + i], 0);
-    reduce_into(lane, step->to, 0, step->to.count, inputs, step->operand_count);
-}
-
-static void post(lane_t *lane, const plan_step_t *step)
-{
-    const executor_t *executor = lane->executor;
-    plan_span_t span = step->action == PLAN_RECV ? step->to : step->from;
-    transfer_t *transfer = (transfer_t *)lane->transfers.base + lane->posted++;
-    transfer->lane = lane;
-    transfer->step = step;
-
-    weft_coll_message_t *message = &transfer->message;
-    message->size = sizeof *message;
-    message->peer = step->peer;
-    message->tag = (uint16_t)(lane - executor->lanes);
-    message->buffer = address(lane, span);
-    message->bytes = span.count * width(lane, span);
-    message->consume = step->action == PLAN_RECV_REDUCE ? reduce_arrival : NULL;
-    message->done = false;
-    if (step->action == PLAN_SEND)
-        executor->host->coll->send(executor->group, message);
-    else
-        executor->host->coll->recv(executor->group, message);
-}
-
-static bool transfers_done(lane_t *lane)
-{
-    const transfer_t *transfers = lane->transfers.base;
-    while (lane->finished < lane->posted && transfers[lane->finished].message.done)
-        lane->finished++;
-    return lane->finished == lane->posted;
-}
-
-static bool lengths_agree(const lane_t *lane, const plan_step_t *step)
-{
-    executor_t *executor = lane->executor;
-    uint64_t sent;
-    memcpy(&sent, address(lane, step->from), sizeof sent);
-    if (sent == step->length)
-        return true;
-    executor->mismatched = true;
-    executor->host->coll->length_mismatch(executor->group, step->peer, sent, step->length);
-    return false;
+    reduce_input_t inputs[2];
+    reduce_task_t task = lane_arrival(transfer->lane, transfer->step, offset, data, bytes, inputs);
+    reduce_run(&task);
 }
 
 /* Returns false if the lane cannot get past this step yet. */
@@ -209,25 +79,27 @@ static bool take_step(lane_t *lane, const plan_step_t *step)
     case PLAN_SEND:
     case PLAN_RECV:
     case PLAN_RECV_REDUCE:
-        post(lane, step);
+        lane_post(lane, step, WEFT_MEMORY_HOST, reduce_arrival);
         break;
     case PLAN_WAIT:
-        if (!transfers_done(lane))
+        if (!lane_transfers_done(lane))
             return false;
         lane->posted = lane->finished = 0;
         break;
     case PLAN_COPY:
-        copy_bytes(address(lane, step->to), address(lane, step->from),
-                   step->from.count * width(lane, step->from));
+        copy_bytes(lane_address(lane, step->to), lane_address(lane, step->from),
+                   lane_bytes_of(lane, step->from));
         break;
-    case PLAN_REDUCE:
-        reduce_operands(lane, step);
+    case PLAN_REDUCE: {
+        reduce_task_t task = lane_reduction(lane, step);
+        reduce_run(&task);
         break;
+    }
     case PLAN_WRITE_LENGTH:
-        memcpy(address(lane, step->to), &step->length, sizeof step->length);
+        memcpy(lane_address(lane, step->to), &step->length, sizeof step->length);
         break;
     case PLAN_CHECK_LENGTH:
-        return lengths_agree(lane, step);
+        return lane_lengths_agree(lane, step);
     }
     return true;
 }
@@ -247,14 +119,19 @@ static bool reserve(area_t *area, size_t bytes)
 
 static weft_status_t load(lane_t *lane, const plan_t *plan)
 {
-    if (plan->out_of_memory ||
-        !reserve(&lane->scratch, ALIGNMENT + plan->scratch_bytes + plan->landing_bytes) ||
+    const engine_t *engine = lane->executor->engine;
+    size_t bytes = plan->scratch_bytes + plan->landing_bytes;
+    if (plan->out_of_memory || (!engine && !reserve(&lane->scratch, ALIGNMENT + bytes)) ||
         !reserve(&lane->transfers, plan->most_messages * sizeof(transfer_t)) ||
         !reserve(&lane->inputs, plan->most_operands * sizeof(reduce_input_t)))
         return out_of_memory(lane->executor->host);
 
     const weft_coll_call_t *call = lane->executor->schedule.call;
-    uintptr_t scratch = ((uintptr_t)lane->scratch.base + ALIGNMENT - 1) & -(uintptr_t)ALIGNMENT;
+    void *base = lane->scratch.base;
+    weft_status_t status = engine ? engine->find_scratch(engine, lane, bytes, &base) : WEFT_OK;
+    if (status != WEFT_OK)
+        return status;
+    uintptr_t scratch = ((uintptr_t)base + ALIGNMENT - 1) & -(uintptr_t)ALIGNMENT;
     lane->spaces[PLAN_SEND_BUFFER] = (uintptr_t)call->send;
     lane->spaces[PLAN_RECV_BUFFER] = (uintptr_t)call->recv;
     lane->spaces[PLAN_SCRATCH] = scratch;
@@ -270,7 +147,8 @@ static bool has_work(lane_t *lane)
     if (executor->mismatched)
         return false;
     if (lane->plan)
-        return transfers_done(lane);
+        return lane->awaits_engine ? executor->engine->is_ready(executor->engine, lane)
+                                   : lane_transfers_done(lane);
     bool held =
         executor->schedule.has_prologue && lane->segment > 0 && executor->lanes[0].segment == 0;
     return lane->segment < executor->schedule.segments && !held;
@@ -286,6 +164,10 @@ static weft_status_t advance(lane_t *lane)
             return status;
     }
     const plan_t *plan = lane->plan;
+    const engine_t *engine = lane->executor->engine;
+    weft_status_t status = engine ? engine->run(engine, lane) : WEFT_OK;
+    if (status != WEFT_OK)
+        return status == WEFT_PENDING ? WEFT_OK : status;
     for (; lane->next_step < plan->step_count; lane->next_step++)
         if (!take_step(lane, &plan->steps[lane->next_step]))
             return WEFT_OK;
@@ -316,7 +198,7 @@ weft_status_t executor_arm(void *coll)
 {
     executor_t *executor = coll;
     for (size_t i = 0; i < executor->lanes_in_use; i++)
-        if (has_work(&executor->lanes[i]))
+        if (executor->lanes[i].awaits_engine || has_work(&executor->lanes[i]))
             return WEFT_PENDING;
     return WEFT_OK;
 }
@@ -363,7 +245,7 @@ static const plan_t *prepare(executor_t *executor, const weft_coll_call_t *call,
         return &entry->plan;
     }
 
-    plan_problem_t problem = plan_problem(executor->group, call->shape, executor->layout);
+    plan_problem_t problem = problem_of(executor, call->shape);
     *schedule = plan_schedule(recipe, &problem, call, choice->chunk_bytes);
     if (!is_cacheable(schedule))
         return NULL;
@@ -373,10 +255,10 @@ static const plan_t *prepare(executor_t *executor, const weft_coll_call_t *call,
     return &entry->plan;
 }
 
-weft_status_t executor_start(void *coll, const weft_coll_call_t *call,
-                             const weft_coll_choice_t *choice)
+weft_status_t executor_start_on(executor_t *executor, const engine_t *engine,
+                                const weft_coll_call_t *call, const weft_coll_choice_t *choice)
 {
-    executor_t *executor = coll;
+    executor->engine = engine;
     const plan_t *plan = prepare(executor, call, choice);
     executor->lanes_in_use = plan_min(executor->schedule.segments, PLAN_LANES);
     for (size_t i = 0; i < executor->lanes_in_use; i++)
@@ -384,4 +266,10 @@ weft_status_t executor_start(void *coll, const weft_coll_call_t *call,
     weft_status_t status = plan ? load(&executor->lanes[0], plan) : WEFT_OK;
     bool moved = false;
     return status == WEFT_OK ? executor_progress(executor, &moved) : status;
+}
+
+weft_status_t executor_start(void *coll, const weft_coll_call_t *call,
+                             const weft_coll_choice_t *choice)
+{
+    return executor_start_on(coll, NULL, call, choice);
 }

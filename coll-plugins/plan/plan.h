@@ -49,6 +49,7 @@ typedef struct plan_problem {
     const weft_coll_shape_t *shape;
     const void *layout;   /* the plugin's own view of the group */
     size_t partial_bytes; /* the width of one element of a partial result */
+    size_t scratch_budget;
 } plan_problem_t;
 
 /* The part of a call that one plan covers: elements `first` to `first + window` of the vector, or

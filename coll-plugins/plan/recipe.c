@@ -24,7 +24,8 @@ plan_problem_t plan_problem(const weft_group_t *group, const weft_coll_shape_t *
                 !may_round_partials(group, shape);
     return (plan_problem_t){group, shape, layout,
                             wide ? reduce_accumulator_bytes(shape->type, shape->op)
-                                 : shape->element_bytes};
+                                 : shape->element_bytes,
+                            PLAN_SCRATCH_BUDGET};
 }
 
 /* ---- Segments ---- */
@@ -33,7 +34,7 @@ static size_t widest_window(const plan_problem_t *problem, plan_cut_t cut, size_
 {
     size_t piece =
         plan_min(chunk_bytes ? chunk_bytes : PLAN_DEFAULT_CHUNK,
-                 plan_max(PLAN_SCRATCH_BUDGET / plan_max(cut.slots, 1), PLAN_LEAST_PIECE));
+                 plan_max(problem->scratch_budget / plan_max(cut.slots, 1), PLAN_LEAST_PIECE));
     return cut.parts * plan_max(piece / problem->partial_bytes, 1);
 }
 

@@ -10,7 +10,13 @@ static void describe_wait(const weft_comm_t *comm, answer_t *answer)
     const weft_request_t *request = comm_current_collective(comm);
     if (request || (request = comm_oldest_request(comm))) {
         answer->waits_in = call_label(&request->call);
-        answer->waits_for = request->call.kind >= CALL_SEND ? request->call.peer : -1;
+        answer->waits_for =
+            request->call.kind >= CALL_SEND && !request->start ? request->call.peer : -1;
+        if (request->start) {
+            answer->waits_in =
+                label_of("%s, which its stream has not reached", answer->waits_in.text);
+            answer->called = answer->completed;
+        }
         return;
     }
     LIST_EACH (node, &comm->context->comms) {
@@ -44,7 +50,9 @@ void answer_write(wire_writer_t *out, const answer_t *answer)
     wire_put_u32(out, (uint32_t)answer->call_count);
     for (const call_t *call = answer->calls; call < answer->calls + answer->call_count; call++) {
         const uint64_t numbers[] = {call->sequence, call->signature, call->count};
-        const uint32_t indices[] = {call->kind, call->type, call->op, (uint32_t)(call->peer + 1)};
+        const uint32_t indices[] = {call->kind, call->type,
+                                    call->op | (uint32_t)call->on_device << 8,
+                                    (uint32_t)(call->peer + 1)};
         wire_put(out, numbers, sizeof(numbers));
         wire_put(out, indices, sizeof(indices));
     }
@@ -64,7 +72,9 @@ void answer_read(wire_reader_t *in, int ranks, answer_t *answer)
         call->count = wire_get_u64(in);
         call->kind = (uint8_t)wire_get_index(in, CALL_SEND);
         call->type = (uint8_t)wire_get_index(in, UINT8_MAX);
-        call->op = (uint8_t)wire_get_index(in, UINT8_MAX);
+        int op = wire_get_index(in, 2 << 8);
+        call->op = (uint8_t)op;
+        call->on_device = op >> 8;
         call->peer = wire_get_index(in, ranks + 1) - 1;
     }
 }

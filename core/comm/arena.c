@@ -1,5 +1,6 @@
 /* weft_mem_alloc: blocks cut from a few large segments. Those stay mapped until the job ends, here
  * and in every peer, so no peer ever holds a stale mapping. Freeing gives the pages back. */
+#include "device/hooks.h"
 #include "error.h"
 #include "request.h"
 #include "shared.h"
@@ -106,10 +107,13 @@ weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t 
         return status;
     weft_opts_t options;
     status = options_read(comm->context, "mem_alloc", opts, &options);
-    if (status == WEFT_OK && options.request)
-        status = error_set(WEFT_ERR_INVALID, "mem_alloc never waits, and takes no request");
+    if (status == WEFT_OK && (options.request || options.stream))
+        status =
+            error_set(WEFT_ERR_INVALID, "mem_alloc never waits, and takes no request or stream");
     else if (status == WEFT_OK && !bytes)
         *ptr = NULL;
+    else if (status == WEFT_OK && options.memory > WEFT_MEMORY_HOST)
+        status = device_allocate(comm->context, options.memory, bytes, ptr);
     else if (status == WEFT_OK && (status = arena_allocate(comm->context, bytes, ptr)) != WEFT_OK)
         error_set(status, "mem_alloc %s", error_text());
     return comm_exit(comm, status);
@@ -148,6 +152,8 @@ void arena_pin(context_t *context, const void *address, int change)
     block_t *block = block_of(context, address, &within);
     if (block)
         block->windows += change;
+    else
+        device_pin(context, address, change);
 }
 
 void arena_condemn(context_t *context, const void *address)
@@ -164,11 +170,7 @@ bool arena_release(context_t *context, void *ptr)
     block_t *block = block_of(context, ptr, &within);
     if (!block || within)
         return false;
-    for (int i = 0; i < context->job.nets.count; i++) {
-        const plugin_t *plugin = context->job.nets.at[i];
-        if (plugin->net.forget)
-            plugin->net.forget(plugin->state, block->id);
-    }
+    job_forget_allocation(&context->job, block->id);
     /* Locked pages cannot be given back, and the next user is promised zeros. */
     if (madvise(ptr, block->bytes, MADV_REMOVE))
         memset(ptr, 0, block->bytes);
@@ -187,10 +189,13 @@ weft_status_t weft_mem_free(weft_comm_t *comm, void *ptr)
         return status;
     size_t within;
     const block_t *block = block_of(comm->context, ptr, &within);
-    if (block && block->windows)
+    int windows = block ? block->windows : device_windows(comm->context, ptr);
+    if (windows > 0)
         status =
             error_set(WEFT_ERR_INVALID,
                       "mem_free was given %p, in which a window lies; destroy that first", ptr);
+    else if (!block && windows == 0)
+        device_release(comm->context, ptr);
     else if (ptr && !arena_release(comm->context, ptr))
         status =
             error_set(WEFT_ERR_INVALID,
@@ -215,10 +220,19 @@ bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,
 {
     size_t within;
     const block_t *block = block_of(context_of(job), address, &within);
-    if (!block || bytes > block->bytes - within)
+    weft_allocation_t found;
+    if (block) {
+        found = (weft_allocation_t){
+            .id = block->id, (char *)address - within, block->bytes, WEFT_MEMORY_HOST};
+    } else {
+        const weft_allocation_t *other = device_allocation(context_of(job), address);
+        if (!other)
+            return false;
+        found = *other;
+    }
+    if (!allocation_holds(&found, address, bytes))
         return false;
-    weft_allocation_t found = {allocation->size, block->id, (char *)address - within, block->bytes,
-                               WEFT_MEMORY_HOST};
+    found.size = allocation->size;
     memcpy(allocation, &found, found.size < sizeof(found) ? found.size : sizeof(found));
     return true;
 }

@@ -77,6 +77,7 @@ static inline weft_status_t measure(const invocation_t *call, side_t *side, cons
     if (UNLIKELY(!side->buffer && bytes))
         return error_set(WEFT_ERR_INVALID, "%s was given a NULL %s buffer for %zu elements",
                          call_name(call->collective), name, elements);
+    side->extent = bytes;
     *span = (span_t){(uintptr_t)side->buffer, (uintptr_t)side->buffer + bytes};
     return WEFT_OK;
 }

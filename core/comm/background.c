@@ -1,8 +1,10 @@
 /* Progress while no caller is inside the library. The control thread lends a little, so that a rank
  * that computes still connects, answers and learns of failures. WEFT_PROGRESS_THREAD adds a thread
- * that runs non-blocking calls and serves one-sided ones at full speed. It is GIN's proxy too. */
+ * that runs non-blocking calls and serves one-sided ones at full speed. It is GIN's proxy
+ * too, and runs the calls that are on streams. */
 #include "clock.h"
 #include "context.h"
+#include "device/hooks.h"
 #include "error.h"
 #include "rma/hooks.h"
 
@@ -24,7 +26,8 @@ static int lend_progress(context_t *context)
             break;
     }
     int interval = context->service_interval * 2;
-    if (moved || !list_empty(&context->connecting) || rma_is_busy(context))
+    if (moved || !list_empty(&context->connecting) || rma_is_busy(context) ||
+        !list_empty(&context->devices.relays))
         interval = FASTEST_MILLISECONDS;
     context->service_interval = interval < SLOWEST_MILLISECONDS ? interval : SLOWEST_MILLISECONDS;
     return context->service_interval;
@@ -40,6 +43,7 @@ static int service(void *argument)
         return context->service_interval;
     }
     if (pthread_mutex_trylock(&context->lock)) {
+        streams_watch(context);
         if (!has_events)
             return SLOWEST_MILLISECONDS;
         /* The holder may be about to sleep, or to return, without having seen them. */

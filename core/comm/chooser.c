@@ -37,7 +37,8 @@ static size_t gather_candidates(weft_comm_t *comm, const weft_coll_shape_t *shap
     int best_place = INT_MAX;
     for (coll_t *coll = comm->colls; coll < comm->colls + comm->coll_count; coll++) {
         const plugin_t *plugin = coll->plugin;
-        for (int algorithm = 0; coll->usable && plugin->coll.algorithms[algorithm]; algorithm++) {
+        bool fit = coll->usable && (!shape->device || plugin->coll.prepare);
+        for (int algorithm = 0; fit && plugin->coll.algorithms[algorithm]; algorithm++) {
             const char *name = plugin->coll.algorithms[algorithm];
             weft_coll_choice_t choice = {sizeof(choice), plugin->info.name, name, algorithm};
             int place = job_algorithm_place(&comm->context->job, plugin->info.name, name);

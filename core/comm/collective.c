@@ -1,6 +1,7 @@
 /* Numbers a communicator's collectives, and runs them one at a time. */
 #include "collective.h"
 
+#include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
 #include "hash.h"
@@ -42,14 +43,15 @@ static void send_message(const weft_group_t *group, weft_coll_message_t *message
 {
     transfer_t *transfer = transfer_of(comm_of(group), message);
     if (transfer)
-        transfer_send(transfer, message->buffer, message->bytes);
+        transfer_send(transfer, message->buffer, message->bytes, message->memory);
 }
 
 static void receive_message(const weft_group_t *group, weft_coll_message_t *message)
 {
     transfer_t *transfer = transfer_of(comm_of(group), message);
     if (transfer)
-        transfer_receive(comm_of(group), transfer, message->buffer, message->bytes);
+        transfer_receive(comm_of(group), transfer, message->buffer, message->bytes,
+                         message->memory);
 }
 
 static void signature_mismatch(const weft_group_t *group, int peer)
@@ -121,7 +123,8 @@ static bool settle(weft_comm_t *comm, weft_request_t *request, weft_status_t sta
 bool collectives_advance(weft_comm_t *comm)
 {
     bool moved = false;
-    for (weft_request_t *request; !comm->halted && (request = comm_current_collective(comm));) {
+    for (weft_request_t *request;
+         !comm->halted && (request = comm_current_collective(comm)) && !request->start;) {
         const coll_t *coll = comm->running;
         weft_status_t status = coll ? coll->plugin->coll.progress(coll->state, &moved)
                                     : start(comm, request, chooser_select(comm, &request->shape));
@@ -159,7 +162,7 @@ static uint64_t signature_of(const weft_comm_t *comm, const weft_coll_shape_t *s
     return signature;
 }
 
-static void fill_arguments(weft_request_t *request, const invocation_t *call)
+static void fill_arguments(weft_request_t *request, const invocation_t *call, const gpu_t *gpu)
 {
     request->arguments = (weft_coll_call_t){
         .size = sizeof(weft_coll_call_t),
@@ -174,31 +177,82 @@ static void fill_arguments(weft_request_t *request, const invocation_t *call)
         .recv_offsets = call->recv.offsets,
         .own_count = call->collective == WEFT_COLL_SCATTERV ? call->recv.count : call->send.count,
         .in_place = call->in_place,
-        .memory = WEFT_MEMORY_HOST,
+        .memory = gpu_memory(gpu),
+        .device = gpu_device(gpu),
     };
 }
 
+static weft_status_t locate_buffers(context_t *context, const invocation_t *call,
+                                    const weft_opts_t *options, gpu_t **gpu)
+{
+    const char *name = call_name(call->collective);
+    const side_t *send = &call->send, *recv = &call->recv;
+    gpu_t *other;
+    weft_status_t status;
+    if ((status = buffer_locate(context, name, options, send->buffer, send->extent, gpu)) ||
+        (status = buffer_locate(context, name, options, recv->buffer, recv->extent, &other)))
+        return status;
+    if (!send->extent)
+        *gpu = other;
+    if (recv->extent && *gpu != other)
+        return error_set(
+            WEFT_ERR_INVALID,
+            "%s was given one buffer on a GPU and one elsewhere; put both in the same memory",
+            name);
+    return WEFT_OK;
+}
+
+/* In these a rank may have no buffers, and so no way to tell where the others have theirs. */
+static bool may_be_idle(weft_collective_t collective)
+{
+    return collective == WEFT_COLL_GATHERV || collective == WEFT_COLL_SCATTERV ||
+           collective == WEFT_COLL_ALLTOALLV;
+}
+
+static weft_status_t refuse_shape(const call_t *record, bool device)
+{
+    return error_set(WEFT_ERR_UNSUPPORTED,
+                     "no collective plugin in use can do %s on this communicator; %s",
+                     call_arguments(record).text,
+                     device ? "all its ranks need a device plugin, and gpu in WEFT_COLL"
+                            : "add p2p to WEFT_COLL");
+}
+
+/* The queue of collectives starts it. */
+static void take_turn(weft_request_t *request)
+{
+    (void)request;
+}
+
 /* Takes `*arrays` if it gets as far as making a request. */
-static weft_status_t submit(weft_comm_t *comm, const invocation_t *call, const weft_opts_t *options,
+static weft_status_t submit(weft_comm_t *comm, const invocation_t *call, weft_opts_t *options,
                             size_t **arrays)
 {
-    weft_coll_shape_t shape = {sizeof(shape), call->collective,    call->type, call->op,
-                               call->root,    call->element_bytes, call->count};
+    gpu_t *gpu = NULL;
+    weft_status_t status = UNLIKELY(comm->context->job.devices.count)
+                               ? locate_buffers(comm->context, call, options, &gpu)
+                               : WEFT_OK;
+    gpu_t *stream_gpu = gpu;
+    if (UNLIKELY(status ||
+                 (options->stream && (status = stream_admit(comm, call_name(call->collective),
+                                                            options, &stream_gpu)))))
+        return status;
+    bool any_memory = UNLIKELY(comm->takes_device) && may_be_idle(call->collective);
+    weft_coll_shape_t shape = {sizeof(shape), call->collective,    call->type,  call->op,
+                               call->root,    call->element_bytes, call->count, gpu || any_memory};
     call_t record = {.sequence = comm->called + 1,
                      .signature = signature_of(comm, &shape, call),
                      .count = call->count,
                      .peer = call->root,
                      .kind = call->on_behalf_of ? call->on_behalf_of : (uint8_t)call->collective,
                      .type = (uint8_t)call->type,
-                     .op = (uint8_t)call->op};
+                     .op = (uint8_t)call->op,
+                     .on_device = gpu && !any_memory};
     const selection_t *selection = NULL;
     if (!comm->verdict.status && !comm->closing && !(selection = chooser_select(comm, &shape)))
-        return error_set(WEFT_ERR_UNSUPPORTED,
-                         "no collective plugin in use can do %s on this communicator; add p2p to "
-                         "WEFT_COLL",
-                         call_arguments(&record).text);
+        return refuse_shape(&record, shape.device);
     weft_request_t storage, *request = &storage;
-    weft_status_t status = request_begin(comm, &record, options, &request);
+    status = request_begin(comm, &record, options, &request);
     if (status != WEFT_OK)
         return status;
     comm->called = record.sequence;
@@ -206,13 +260,15 @@ static weft_status_t submit(weft_comm_t *comm, const invocation_t *call, const w
     request->shape = shape;
     request->arrays = *arrays;
     *arrays = NULL;
-    fill_arguments(request, call);
+    fill_arguments(request, call, gpu);
 
     bool first = list_empty(&comm->collectives);
     list_append(&comm->collectives, &request->in_collectives);
     if (first)
         list_append(&comm->context->busy, &comm->in_busy);
-    if (first && selection && !comm->halted)
+    if (UNLIKELY(options->stream))
+        stream_attach(request, options, stream_gpu, take_turn);
+    else if (first && selection && !comm->halted)
         settle(comm, request, start(comm, request, selection));
     return request_finish(request, options);
 }

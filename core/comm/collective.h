@@ -17,6 +17,7 @@ typedef struct side {
     const void *buffer;
     size_t count;
     const size_t *counts, *offsets;
+    size_t extent; /* found by the checks: bytes from `buffer` to the end of its last block */
 } side_t;
 
 /* A call as the user made it. */
@@ -71,8 +72,8 @@ const selection_t *chooser_select(weft_comm_t *comm, const weft_coll_shape_t *sh
 /* All of a shape but its count, in one number that is never 0. */
 static inline uint64_t shape_key(const weft_coll_shape_t *shape)
 {
-    return (uint64_t)(uint32_t)shape->root << 32 | 1U << 24 | shape->collective << 16 |
-           shape->type << 8 | shape->op;
+    return (uint64_t)(uint32_t)shape->root << 32 | (uint64_t)shape->device << 25 | 1U << 24 |
+           shape->collective << 16 | shape->type << 8 | shape->op;
 }
 
 #endif

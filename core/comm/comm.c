@@ -77,10 +77,10 @@ weft_status_t comm_create(context_t *context, uint64_t id, const int *job_ranks,
     comm->references = 1;
     comm->peers = peers;
     comm->first_leaver_completed = COMPLETED_UNKNOWN;
-    list_t *lists[] = {&comm->pending,          &comm->known_peers,
-                       &comm->posted_any,       &comm->collectives,
-                       &comm->in_busy,          &comm->node_segments,
-                       &comm->early[LANE_USER], &comm->early[LANE_COLLECTIVE]};
+    list_t *lists[] = {
+        &comm->pending,          &comm->known_peers,       &comm->posted_any,
+        &comm->collectives,      &comm->in_busy,           &comm->node_segments,
+        &comm->early[LANE_USER], &comm->early[LANE_RELAY], &comm->early[LANE_COLLECTIVE]};
     for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]); i++)
         list_init(lists[i]);
     list_append(&context->comms, &comm->in_context);

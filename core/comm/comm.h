@@ -21,9 +21,10 @@ typedef struct coll {
     bool usable;
 } coll_t;
 
-/* Collective messages and users' messages never match each other, so they queue apart. */
+/* These kinds of message never match each other, so they queue apart. */
 typedef enum lane {
     LANE_USER,
+    LANE_RELAY, /* the legs of a message from device memory */
     LANE_COLLECTIVE,
     LANE_COUNT
 } lane_t;
@@ -42,6 +43,7 @@ struct weft_comm {
     verdict_t verdict;
     double verdict_due;
     bool verdict_reported; /* some call has returned it */
+    bool failed_unheard;   /* it has ended a call on a stream, which has no way to return it */
     label_t failed_in;     /* the call that was pending then, or "" */
 
     list_t pending; /* requests, oldest first */
@@ -57,6 +59,8 @@ struct weft_comm {
 
     int coll_count;
     coll_t colls[JOB_MAX_PLUGINS];
+    bool takes_device; /* one of those that are usable does */
+    uint64_t prepared; /* a bit for each device for which they are */
     struct chooser *chooser;
     list_t collectives; /* requests; the first one runs */
     list_t in_busy;

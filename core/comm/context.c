@@ -1,5 +1,6 @@
 #include "context.h"
 
+#include "device/hooks.h"
 #include "error.h"
 #include "request.h"
 #include "rma/hooks.h"
@@ -14,6 +15,7 @@ static context_t *context_allocate(void)
     if (!context)
         return NULL;
     context->doorbell = -1;
+    devices_init(context);
     pthread_mutex_init(&context->lock, NULL);
     pthread_cond_init(&context->changed, NULL);
     pthread_cond_init(&context->thread_wanted, NULL);
@@ -57,6 +59,7 @@ static void context_destroy(context_t *context)
     }
     trace_close(context->trace);
     rma_plugins_close(context);
+    devices_close(context);
     job_close(&context->job);
     notices_free(context);
     arenas_free(context);

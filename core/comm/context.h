@@ -4,6 +4,7 @@
 #define WEFT_CORE_CONTEXT_H
 
 #include "control/control.h"
+#include "device/state.h"
 #include "list.h"
 #include "recorder/recorder.h"
 
@@ -50,7 +51,7 @@ typedef struct context {
     pthread_t thread;
     pthread_cond_t thread_wanted;
     bool has_thread, stopping;
-    bool thread_asked_for; /* by WEFT_PROGRESS_THREAD; else it is there only for GIN */
+    bool thread_asked_for; /* by WEFT_PROGRESS_THREAD; else it is there for GIN and streams */
 
     list_t comms;      /* not destroyed yet */
     size_t comm_count; /* those, and the ones that requests still hold */
@@ -61,6 +62,7 @@ typedef struct context {
     bool verdicts_due;
     list_t rmas; /* contexts */
     uint32_t one_sided_comms, proxies;
+    devices_t devices;
 
     control_event_t *ended_peers; /* the event that told of each rank's end */
     list_t parked;                /* notices for communicators that do not exist yet */
@@ -137,11 +139,17 @@ static inline void context_notify(context_t *context)
         pthread_cond_broadcast(&context->changed);
 }
 
-/* Whether the progress thread has work: non-blocking calls, rings, or peers' one-sided operations.
+/* Whether work can come from a kernel or a stream, neither of which can end a sleep. */
+static inline bool context_serves_devices(const context_t *context)
+{
+    return context->proxies || context->devices.streamed;
+}
+
+/* Whether the progress thread has work: that, non-blocking calls, or peers' one-sided operations.
  */
 static inline bool context_needs_thread(const context_t *context)
 {
-    return context->proxies ||
+    return context_serves_devices(context) ||
            (context->thread_asked_for && (context->detached || !list_empty(&context->rmas)));
 }
 

@@ -20,10 +20,13 @@ bool comm_flushed(weft_comm_t *comm)
     return !first_unflushed(comm);
 }
 
+/* A stream has been promised its receives. */
 static void cancel_receives(list_t *posted)
 {
     LIST_EACH (node, posted) {
         weft_request_t *request = LIST_OWNER(node, transfer_t, in_queue)->request;
+        if (request->ordered)
+            continue;
         list_remove(node);
         request->cancelled = true;
         request_end(request, WEFT_ERR_ABORTED);
@@ -67,7 +70,8 @@ static weft_status_t report_mismatch(weft_comm_t *comm)
     }
     if (comm->inquiry && comm->inquiry->suspicion == WEFT_ERR_MISMATCH)
         context_wait(comm->context, has_failed, comm);
-    bool is_news = comm->verdict.status == WEFT_ERR_MISMATCH && !comm->verdict_reported;
+    bool is_news = (comm->verdict.status == WEFT_ERR_MISMATCH || comm->failed_unheard) &&
+                   !comm->verdict_reported;
     return is_news ? verdict_report(comm, "destroy") : WEFT_OK;
 }
 

@@ -94,9 +94,12 @@ static bool blame_differing_call(weft_comm_t *comm, const answer_t *answers, uin
                                       : " after other calls, which are no longer on record";
     verdict_raise(comm, WEFT_ERR_MISMATCH,
                   "the ranks made different calls at %s: %s called %s, but %s called %s%s; all "
-                  "ranks must make the same collective calls in the same order",
+                  "ranks must make the same collective calls in the same order%s",
                   call_label(most->call).text, name_ranks(comm, fewest, RANKS_NAMED).text, odd.text,
-                  name_ranks(comm, most, 1).text, usual.text, remark);
+                  name_ranks(comm, most, 1).text, usual.text, remark,
+                  fewest->call->on_device != most->call->on_device
+                      ? ", and all with GPU memory or none"
+                      : "");
     return true;
 }
 
@@ -204,7 +207,12 @@ static void blame_for_timeout(weft_comm_t *comm, const answer_t *answers,
     snprintf(lead, sizeof(lead), "%s%s timed out after %g s", call_label(call).text, where.text,
              overdue->timeout);
 
-    if (roll.silent.count)
+    if (overdue->start)
+        verdict_raise(comm, WEFT_ERR_TIMEOUT,
+                      "%s: the stream of %s never reached it; look at the stream's earlier work, "
+                      "or raise WEFT_TIMEOUT",
+                      lead, rank_label(comm, comm->group.rank).text);
+    else if (roll.silent.count)
         verdict_raise(comm, WEFT_ERR_TIMEOUT,
                       "%s: no answer from %s, which may be stopped, starved of CPU or cut off",
                       lead, name_ranks(comm, &roll.silent, RANKS_NAMED).text);

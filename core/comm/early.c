@@ -73,7 +73,7 @@ void on_pause(arrival_t *arrival)
 static bool is_awaited(const peer_t *peer)
 {
     return !list_empty(&peer->posted[LANE_USER]) || !list_empty(&peer->posted[LANE_COLLECTIVE]) ||
-           !list_empty(&peer->comm->posted_any);
+           !list_empty(&peer->posted[LANE_RELAY]) || !list_empty(&peer->comm->posted_any);
 }
 
 early_t *early_add(peer_t *peer, header_t header, uint64_t length, size_t payload_bytes)
@@ -90,7 +90,7 @@ early_t *early_add(peer_t *peer, header_t header, uint64_t length, size_t payloa
     early->peer = peer;
     early->header = header;
     early->length = length;
-    early->announced = false;
+    early->announced = early->offered = false;
     list_append(&peer->early[match_lane(header.match)], &early->in_peer);
     list_append(&comm->early[match_lane(header.match)], &early->in_comm);
     peer->early_bytes += early->capacity;

@@ -1,5 +1,6 @@
 /* Connects two members on first use. Each side offers its handle for the best plugin, and says when
  * it has connected. A side that fails offers the next plugin, and the other follows. */
+#include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
 #include "rma/hooks.h"
@@ -46,12 +47,14 @@ void endpoint_close(peer_t *peer)
 {
     stop_connecting(peer);
     peer->sendable = peer->connected = peer->connected_there = false;
-    if (!peer->has_endpoint)
-        return;
-    peer->has_endpoint = false;
-    peer->plugin->net.endpoint_close(peer->endpoint);
-    peer->comm->context->endpoints[peer->net]--;
-    if (peer->rma_link)
+    bool had_endpoint = peer->has_endpoint;
+    if (had_endpoint) {
+        peer->has_endpoint = false;
+        peer->plugin->net.endpoint_close(peer->endpoint);
+        peer->comm->context->endpoints[peer->net]--;
+    }
+    relays_drop(peer);
+    if (had_endpoint && peer->rma_link)
         link_disconnected(peer);
 }
 

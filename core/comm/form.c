@@ -143,6 +143,7 @@ static void keep_usable(weft_comm_t *comm, uint32_t usable)
     for (int i = 0; i < comm->coll_count; i++) {
         coll_t *coll = &comm->colls[i];
         coll->usable = usable & 1U << i;
+        comm->takes_device |= coll->usable && coll->plugin->coll.prepare;
         if (!coll->usable && coll->state) {
             coll->plugin->coll.destroy(coll->state);
             coll->state = NULL;

@@ -128,6 +128,7 @@ label_t call_arguments(const call_t *call)
         op = label_of(", %s", weft_op_name(call->op));
     if (call->peer >= 0)
         root = label_of(", root %d", call->peer);
-    return label_of("%s(%s%s%s%s)", call_name(call->kind), count_argument(call).text,
-                    weft_type_name(call->type), op.text, root.text);
+    return label_of("%s(%s%s%s%s%s)", call_name(call->kind), count_argument(call).text,
+                    weft_type_name(call->type), op.text, root.text,
+                    call->on_device ? ", in GPU memory" : "");
 }

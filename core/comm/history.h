@@ -36,6 +36,7 @@ typedef struct call {
     int32_t peer; /* or the root; -1 for none or any */
     int32_t tag;
     uint8_t kind, type, op;
+    bool on_device; /* of a collective: on all ranks, if they agree */
 } call_t;
 
 typedef struct history_entry {

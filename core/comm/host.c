@@ -1,4 +1,5 @@
 #include "collective.h"
+#include "device/hooks.h"
 #include "error.h"
 #include "rma/hooks.h"
 #include "shared.h"
@@ -19,4 +20,5 @@ const weft_host_t core_host = {
     .net = &match_net_host,
     .coll = &collective_host,
     .rma = &rma_host,
+    .device = &device_host,
 };

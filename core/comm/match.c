@@ -1,6 +1,7 @@
 /* Pairs messages with receives, and checks each collective message against the running call. */
 #include "collective.h"
 #include "copy.h"
+#include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
 #include "rma/hooks.h"
@@ -8,14 +9,22 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static bool is_leg(const transfer_t *transfer)
+{
+    return match_lane(transfer->header.match) == LANE_RELAY;
+}
+
 static void transfer_end(transfer_t *transfer)
 {
     weft_coll_message_t *message = transfer->message;
     if (UNLIKELY(transfer->peer->comm->lost_message))
         return;
     if (UNLIKELY(!transfer->request)) {
-        weft_rma_message_t *carried = LIST_OWNER(transfer, weft_rma_message_t, core);
-        carried->done = true;
+        if (is_leg(transfer)) {
+            transfer->ended = true;
+            return;
+        }
+        LIST_OWNER(transfer, weft_rma_message_t, core)->done = true;
         link_message_ended(transfer->peer);
         return;
     }
@@ -43,12 +52,12 @@ static void transfer_started(transfer_t *transfer, weft_status_t status)
         endpoint_break(transfer->peer, status, error_text());
 }
 
-static void transfer_prepare(transfer_t *transfer, const void *buffer, size_t bytes)
+void transfer_prepare(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory)
 {
     transfer->op.size = sizeof(transfer->op);
     transfer->op.buffer = (void *)buffer;
     transfer->op.length = bytes;
-    transfer->op.memory = WEFT_MEMORY_HOST;
+    transfer->op.memory = memory > WEFT_MEMORY_HOST && bytes ? memory : WEFT_MEMORY_HOST;
     transfer->arrived = 0;
     transfer->unconsumed = false;
 }
@@ -64,8 +73,11 @@ static bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header,
         if (transfer->request) {
             transfer->request->call.peer = peer->rank;
             transfer->request->call.count = length;
-        } else {
+        } else if (!is_leg(transfer)) {
             LIST_OWNER(transfer, weft_rma_message_t, core)->bytes = length;
+        } else if (length != transfer->op.length) {
+            endpoint_break(peer, WEFT_ERR_PLUGIN, "a part of a message has the wrong length");
+            return false;
         }
         if (length < transfer->op.length)
             transfer->op.length = length;
@@ -93,6 +105,8 @@ static void place(weft_net_op_t *op, uint64_t offset, const void *data, size_t b
                       "net plugin %s placed data past the end of a buffer on %s",
                       transfer->peer->plugin->info.name,
                       rank_label(transfer->peer->comm, transfer->peer->comm->group.rank).text);
+    } else if (UNLIKELY(op->memory != WEFT_MEMORY_HOST)) {
+        device_copy_for(transfer->peer->comm, (char *)op->buffer + offset, data, bytes);
     } else if (bytes && message && message->consume) {
         message->consume(message, offset, data, bytes);
         transfer->unconsumed = false;
@@ -120,9 +134,11 @@ static transfer_t *first_posted(const list_t *posted, uint64_t match)
 /* Counts a message, and takes the oldest receive that matches it. */
 static transfer_t *take_posted(peer_t *peer, uint64_t match, uint64_t length)
 {
-    peer->stats.messages_received++;
-    peer->stats.bytes_received += length;
     lane_t lane = match_lane(match);
+    if (lane != LANE_RELAY) {
+        peer->stats.messages_received++;
+        peer->stats.bytes_received += length;
+    }
     transfer_t *transfer = first_posted(&peer->posted[lane], match);
     if (lane == LANE_USER) {
         transfer_t *from_any = first_posted(&peer->comm->posted_any, match);
@@ -132,6 +148,11 @@ static transfer_t *take_posted(peer_t *peer, uint64_t match, uint64_t length)
     if (transfer)
         list_remove(&transfer->in_queue);
     return transfer;
+}
+
+static bool needs_relay(const transfer_t *transfer, bool offered)
+{
+    return offered || (transfer->op.memory != WEFT_MEMORY_HOST && !is_leg(transfer));
 }
 
 static bool read_header(peer_t *peer, const void *bytes, size_t count, header_t *header)
@@ -145,11 +166,50 @@ static bool read_header(peer_t *peer, const void *bytes, size_t count, header_t 
     return peer->trouble == WEFT_OK;
 }
 
+/* A message whose payload is still with the plugin or, if `offered`, with the sender. Gives the
+ * operation if the plugin is to fetch it now. */
+static weft_net_op_t *take_ticket(peer_t *peer, header_t header, uint64_t length, uint64_t ticket,
+                                  bool offered)
+{
+    transfer_t *transfer = take_posted(peer, header.match, length);
+    if (!transfer) {
+        early_t *early = early_add(peer, header, length, 0);
+        if (early) {
+            early->announced = true;
+            early->offered = offered;
+            early->ticket = ticket;
+        }
+        return NULL;
+    }
+    if (!transfer_accept(transfer, peer, header, length))
+        return NULL;
+    if (UNLIKELY(needs_relay(transfer, offered))) {
+        relay_receive(transfer, ticket, offered);
+        return NULL;
+    }
+    peer->in_flight++;
+    return &transfer->op;
+}
+
+static __attribute__((noinline)) void take_offer(peer_t *peer, const void *bytes)
+{
+    offer_t offer;
+    memcpy(&offer, bytes, sizeof(offer));
+    if (match_lane(offer.header.match) == LANE_RELAY)
+        endpoint_break(peer, WEFT_ERR_PLUGIN, "a part of a message came as an offer");
+    if (peer->trouble == WEFT_OK)
+        take_ticket(peer, offer.header, offer.length, offer.ticket, true);
+}
+
 static void deliver(const weft_net_link_t *link, const void *header_bytes, size_t header_length,
                     const void *payload, uint64_t length)
 {
     peer_t *peer = (peer_t *)link;
     header_t header;
+    if (UNLIKELY(header_length == sizeof(offer_t) && !length)) {
+        take_offer(peer, header_bytes);
+        return;
+    }
     if (!read_header(peer, header_bytes, header_length, &header))
         return;
     transfer_t *transfer = take_posted(peer, header.match, length);
@@ -168,21 +228,9 @@ static weft_net_op_t *announce(const weft_net_link_t *link, const void *header_b
 {
     peer_t *peer = (peer_t *)link;
     header_t header;
-    if (!read_header(peer, header_bytes, header_length, &header))
-        return NULL;
-    transfer_t *transfer = take_posted(peer, header.match, length);
-    if (transfer) {
-        if (!transfer_accept(transfer, peer, header, length))
-            return NULL;
-        peer->in_flight++;
-        return &transfer->op;
-    }
-    early_t *early = early_add(peer, header, length, 0);
-    if (early) {
-        early->announced = true;
-        early->ticket = ticket;
-    }
-    return NULL;
+    return read_header(peer, header_bytes, header_length, &header)
+               ? take_ticket(peer, header, length, ticket, false)
+               : NULL;
 }
 
 static void complete(weft_net_op_t *op)
@@ -208,28 +256,61 @@ const weft_net_host_t match_net_host = {
 void transfer_dispatch(transfer_t *transfer)
 {
     peer_t *peer = transfer->peer;
-    transfer_started(transfer, peer->plugin->net.send(peer->endpoint, &transfer->op));
+    if (UNLIKELY(needs_relay(transfer, false)))
+        relay_send(transfer);
+    else
+        transfer_started(transfer, peer->plugin->net.send(peer->endpoint, &transfer->op));
 }
 
-void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes)
+void transfer_address(transfer_t *transfer, const void *header, size_t header_bytes,
+                      const void *buffer, size_t bytes, weft_memory_t memory)
+{
+    transfer_prepare(transfer, buffer, bytes, memory);
+    transfer->op.unattended = (!transfer->request || transfer->request->detached) &&
+                              !transfer->peer->comm->context->thread_asked_for;
+    transfer->op.header_bytes = (uint32_t)header_bytes;
+    memcpy(transfer->op.header, header, header_bytes);
+}
+
+void transfer_route(transfer_t *transfer)
 {
     peer_t *peer = transfer->peer;
-    transfer_prepare(transfer, buffer, bytes);
-    transfer->op.unattended = (!transfer->request || transfer->request->detached) &&
-                              !peer->comm->context->thread_asked_for;
-    transfer->op.header_bytes = sizeof(header_t);
-    memcpy(transfer->op.header, &transfer->header, sizeof(header_t));
-    peer->stats.messages_sent++;
-    peer->stats.bytes_sent += bytes;
     if (peer->sendable) {
         transfer_dispatch(transfer);
-    } else if (peer->rank == peer->comm->group.rank) {
-        deliver(&peer->link, &transfer->header, sizeof(header_t), buffer, bytes);
-        transfer_end(transfer);
     } else {
         list_append(&peer->queued, &transfer->in_queue);
         endpoint_request(peer);
     }
+}
+
+/* As `deliver`, from device memory to this rank. */
+static void deliver_own(peer_t *self, header_t header, const void *payload, uint64_t length)
+{
+    transfer_t *transfer = take_posted(self, header.match, length);
+    const early_t *early = transfer ? NULL : early_add(self, header, length, length);
+    if (early) {
+        device_copy_for(self->comm, (void *)early->payload, payload, length);
+    } else if (transfer && transfer_accept(transfer, self, header, length)) {
+        device_copy_for(self->comm, transfer->op.buffer, payload, transfer->op.length);
+        transfer_end(transfer);
+    }
+}
+
+void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory)
+{
+    peer_t *peer = transfer->peer;
+    transfer_address(transfer, &transfer->header, sizeof(header_t), buffer, bytes, memory);
+    peer->stats.messages_sent++;
+    peer->stats.bytes_sent += bytes;
+    if (peer->sendable || peer->rank != peer->comm->group.rank) {
+        transfer_route(transfer);
+        return;
+    }
+    if (transfer->op.memory == WEFT_MEMORY_HOST)
+        deliver(&peer->link, &transfer->header, sizeof(header_t), buffer, bytes);
+    else
+        deliver_own(peer, transfer->header, buffer, bytes);
+    transfer_end(transfer);
 }
 
 static early_t *find_early(const weft_comm_t *comm, const peer_t *peer, uint64_t match)
@@ -244,7 +325,7 @@ static early_t *find_early(const weft_comm_t *comm, const peer_t *peer, uint64_t
     return NULL;
 }
 
-static void redeem(transfer_t *transfer, uint64_t ticket)
+void transfer_redeem(transfer_t *transfer, uint64_t ticket)
 {
     peer_t *peer = transfer->peer;
     peer->idle = 0;
@@ -257,10 +338,11 @@ static void redeem(transfer_t *transfer, uint64_t ticket)
         transfer_started(transfer, peer->plugin->net.fetch(peer->endpoint, ticket, &transfer->op));
 }
 
-void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity)
+void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity,
+                      weft_memory_t memory)
 {
     peer_t *peer = transfer->peer;
-    transfer_prepare(transfer, buffer, capacity);
+    transfer_prepare(transfer, buffer, capacity, memory);
     early_t *early = find_early(comm, peer, transfer->header.match);
     if (!early) {
         transfer->order = comm->post_count++;
@@ -271,10 +353,12 @@ void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, siz
         return;
     }
     if (transfer_accept(transfer, early->peer, early->header, early->length)) {
-        if (early->announced)
-            redeem(transfer, early->ticket);
-        else
+        if (!early->announced)
             transfer_fill(transfer, early->payload);
+        else if (UNLIKELY(needs_relay(transfer, early->offered)))
+            relay_receive(transfer, early->ticket, early->offered);
+        else
+            transfer_redeem(transfer, early->ticket);
     }
     early_remove(early);
 }

@@ -1,4 +1,5 @@
 /* weft_send and weft_recv. */
+#include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
 
@@ -22,15 +23,34 @@ static weft_status_t check(const weft_comm_t *comm, const call_t *call, const vo
     return WEFT_OK;
 }
 
+static void start(weft_request_t *request, void *buffer, weft_memory_t memory)
+{
+    if (request->call.kind == CALL_SEND)
+        transfer_send(&request->transfer, buffer, request->call.count, memory);
+    else
+        transfer_receive(request->comm, &request->transfer, buffer, request->call.count, memory);
+}
+
+static void start_in_turn(weft_request_t *request)
+{
+    start(request, request->transfer.op.buffer, request->transfer.op.memory);
+}
+
 static weft_status_t exchange(weft_comm_t *comm, const call_t *call, void *buffer, size_t *received,
                               const weft_opts_t *opts)
 {
     weft_opts_t options;
     weft_request_t storage, *request = &storage;
-    weft_status_t status = options_read(comm->context, call_name(call->kind), opts, &options);
-    if (status == WEFT_OK)
-        status = check(comm, call, buffer);
-    if (status != WEFT_OK)
+    context_t *context = comm->context;
+    const char *name = call_name(call->kind);
+    gpu_t *gpu;
+    weft_status_t status;
+    if ((status = options_read(context, name, opts, &options)) ||
+        (status = check(comm, call, buffer)) ||
+        (status = buffer_locate(context, name, &options, buffer, call->count, &gpu)))
+        return status;
+    weft_memory_t memory = gpu_memory(gpu);
+    if (UNLIKELY(options.stream) && (status = stream_admit(comm, name, &options, &gpu)))
         return status;
     peer_t *peer = call->peer == WEFT_ANY_RANK ? NULL : peer_get(comm, call->peer);
     status = request_begin(comm, call, &options, &request);
@@ -44,10 +64,12 @@ static weft_status_t exchange(weft_comm_t *comm, const call_t *call, void *buffe
     transfer->header = (header_t){.match = (uint64_t)call->tag};
     request->received = received;
     request->source = options.source;
-    if (call->kind == CALL_SEND)
-        transfer_send(transfer, buffer, call->count);
-    else
-        transfer_receive(comm, transfer, buffer, call->count);
+    if (UNLIKELY(options.stream || !list_empty(&context->devices.waiting))) {
+        transfer_prepare(transfer, buffer, call->count, memory);
+        stream_attach(request, &options, gpu, start_in_turn);
+    } else {
+        start(request, buffer, memory);
+    }
     return request_finish(request, &options);
 }
 

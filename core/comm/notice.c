@@ -41,6 +41,7 @@ static const struct {
     [NOTICE_KEY] = {on_key, DROP},
     [NOTICE_KEY_REVOKED] = {on_key_revoked, SAY_LEFT},
     [NOTICE_KEY_RELEASED] = {on_key_released, DROP},
+    [NOTICE_DEVICE_FREED] = {on_device_freed, NEEDS_NONE},
 };
 
 typedef struct parked {

@@ -29,6 +29,7 @@ typedef enum notice_kind {
     NOTICE_KEY,
     NOTICE_KEY_REVOKED,
     NOTICE_KEY_RELEASED,
+    NOTICE_DEVICE_FREED,
     NOTICE_KINDS
 } notice_kind_t;
 
@@ -87,6 +88,7 @@ void on_key_wanted(arrival_t *arrival);
 void on_key(arrival_t *arrival);
 void on_key_revoked(arrival_t *arrival);
 void on_key_released(arrival_t *arrival);
+void on_device_freed(arrival_t *arrival);
 
 /* Binomial trees rooted at 0: the children of `index` are index + step for each power of two
  * `step` below this limit, as far as they exist. */

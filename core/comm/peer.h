@@ -46,6 +46,7 @@ typedef struct header {
 } header_t;
 
 #define MATCH_COLLECTIVE (UINT64_C(1) << 63)
+#define MATCH_RELAY (UINT64_C(1) << 62)
 
 static inline uint64_t match_collective(uint64_t sequence, uint16_t tag)
 {
@@ -59,20 +60,22 @@ static inline uint64_t match_sequence(uint64_t match)
 
 static inline lane_t match_lane(uint64_t match)
 {
-    return match & MATCH_COLLECTIVE ? LANE_COLLECTIVE : LANE_USER;
+    return match & MATCH_COLLECTIVE ? LANE_COLLECTIVE : (lane_t)(match / MATCH_RELAY);
 }
 
-/* A send or a receive: a user's, inside its request, or a plugin's, inside its message. */
+/* A send or a receive: a user's, inside its request; a plugin's, inside its message; or a relay's.
+ */
 typedef struct transfer {
     weft_net_op_t op;             /* first, so that a service can cast what a plugin hands it */
     list_t in_queue;              /* while a send is queued or a receive is posted */
     peer_t *peer;                 /* NULL while a receive from any rank is posted */
-    weft_request_t *request;      /* NULL in an RMA carrier's */
+    weft_request_t *request;      /* NULL in an RMA carrier's and a relay's */
     weft_coll_message_t *message; /* NULL but in a collective's */
     header_t header;
     uint64_t order;   /* of a posted receive */
     uint64_t arrived; /* the whole length of the message that a receive matched */
     bool unconsumed;  /* `consume` has yet to see the payload */
+    bool ended;       /* of a relay's */
 } transfer_t;
 
 /* A message that came before its receive. */
@@ -81,7 +84,8 @@ typedef struct early {
     peer_t *peer;
     header_t header;
     uint64_t length, ticket;
-    bool announced;  /* the payload is still with the plugin */
+    bool announced;  /* the payload is still with the plugin, or with the sender */
+    bool offered;    /* the latter, in device memory */
     size_t capacity; /* of this block */
     unsigned char payload[];
 } early_t;
@@ -125,10 +129,20 @@ extern const weft_net_host_t match_net_host;
 
 /* The caller has set `peer`, `request`, `message` and `header`. Either may end the transfer
  * before it returns. */
-void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes);
-void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity);
-/* Hands a queued send to the plugin. */
+void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory);
+void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity,
+                      weft_memory_t memory);
+
+/* Their steps. These two fill in the operation: of a receive, and of a send. */
+void transfer_prepare(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory);
+void transfer_address(transfer_t *transfer, const void *header, size_t header_bytes,
+                      const void *buffer, size_t bytes, weft_memory_t memory);
+/* Dispatches a send to another rank, or queues it. */
+void transfer_route(transfer_t *transfer);
+/* Hands a send whose turn has come to the plugin. */
 void transfer_dispatch(transfer_t *transfer);
+/* Has the plugin fetch what it announced. */
+void transfer_redeem(transfer_t *transfer, uint64_t ticket);
 
 /* ---- early.c ---- */
 

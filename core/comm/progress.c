@@ -1,6 +1,7 @@
 /* The loop that moves everything, and how a thread waits in it. */
 #include "clock.h"
 #include "collective.h"
+#include "device/hooks.h"
 #include "failure.h"
 #include "rma/hooks.h"
 #include "shared.h"
@@ -42,6 +43,8 @@ static inline bool move_everything(context_t *context)
             moved |= nets->at[i]->net.progress(nets->at[i]->state);
     if (UNLIKELY(!list_empty(&context->connecting)))
         moved |= endpoints_connect(context);
+    if (UNLIKELY(context->devices.active))
+        moved |= devices_advance(context);
     LIST_EACH (node, &context->busy)
         moved |= collectives_advance(LIST_OWNER(node, weft_comm_t, in_busy));
     if (!list_empty(&context->rmas))
@@ -72,6 +75,8 @@ static void run_timers(context_t *context, double now)
     verdicts_carry_out(context);
     notices_expire(context, now);
     segments_expire(context, elapsed);
+    if (context->devices.active)
+        devices_tick(context, now);
     context_notify(context);
 }
 
@@ -112,7 +117,9 @@ static void nap(context_t *context)
     int milliseconds = context->urgent ? URGENT_NAP_MILLISECONDS : NAP_MILLISECONDS;
     bool polls = context->pollers || !list_empty(&context->connecting);
     struct pollfd fds[JOB_MAX_PLUGINS + 1];
-    nfds_t count = rma_arm(context, &polls) ? arm_plugins(context, fds, &milliseconds) : 0;
+    nfds_t count = rma_arm(context, &polls) && devices_arm(context, &polls)
+                       ? arm_plugins(context, fds, &milliseconds)
+                       : 0;
     if (polls)
         milliseconds = POLLING_NAP_MILLISECONDS;
     if (!count) {
@@ -149,8 +156,8 @@ static patience_t consult_clock(context_t *context, double *idle_since)
     run_timers(context, now);
     if (*idle_since == 0)
         *idle_since = now;
-    /* A producer cannot wake the proxy, and may be a thread that shares its core. */
-    if (UNLIKELY(context->proxies))
+    /* A producer may be a thread that shares this one's core. */
+    if (UNLIKELY(context_serves_devices(context)))
         return now - *idle_since > PROXY_SLEEP_AFTER_SECONDS ? SLEEP : YIELD;
     if (now - *idle_since > SLEEP_AFTER_SECONDS)
         return SLEEP;

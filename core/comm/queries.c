@@ -1,7 +1,7 @@
 /* The public calls that only look at a communicator. */
 #include "clock.h"
 #include "error.h"
-#include "peer.h"
+#include "failure.h"
 
 #include <string.h>
 
@@ -32,6 +32,14 @@ const char *weft_comm_net(const weft_comm_t *comm, int peer)
     const char *name = endpoint_net_name(comm, peer);
     comm_exit((weft_comm_t *)comm, WEFT_OK);
     return name;
+}
+
+weft_status_t weft_comm_check(weft_comm_t *comm)
+{
+    weft_status_t status = comm_enter(comm, "check");
+    if (status != WEFT_OK)
+        return status;
+    return comm_exit(comm, comm->verdict.status ? verdict_report(comm, "check") : WEFT_OK);
 }
 
 /* Fills a struct of the caller's, which may be older and shorter than ours, or newer and longer. */

@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "clock.h"
+#include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
 
@@ -8,25 +9,39 @@
 #include <sched.h>
 #include <stdlib.h>
 
-static weft_status_t check_options(const char *call, const weft_opts_t *options)
+static weft_status_t check_options(const job_t *job, const char *call, const weft_opts_t *options)
 {
     if (!(options->timeout >= 0))
         return error_set(
             WEFT_ERR_INVALID,
             "%s was given the timeout %g; use seconds, 0 for WEFT_TIMEOUT, or INFINITY", call,
             options->timeout);
-    if (options->flags || options->reserved)
-        return error_set(WEFT_ERR_INVALID, "%s was given the flags %#x, and weft %s defines none",
-                         call, options->flags | (unsigned)options->reserved, weft_version());
+    if (options->flags & ~WEFT_START_ONLY || options->reserved)
+        return error_set(WEFT_ERR_INVALID,
+                         "%s was given the flags %#x, which weft %s does not define", call,
+                         options->flags | (unsigned)options->reserved, weft_version());
+    if (options->flags && !(options->stream && options->request))
+        return error_set(WEFT_ERR_INVALID,
+                         "%s was given WEFT_START_ONLY, which needs a stream and a request", call);
     if ((unsigned)options->memory > WEFT_MEMORY_HIP)
         return error_set(WEFT_ERR_INVALID, "%s was given %d, which is no kind of memory", call,
                          (int)options->memory);
-    if (options->stream || options->memory > WEFT_MEMORY_HOST)
-        return error_set(WEFT_ERR_UNSUPPORTED,
-                         "%s was given a stream or device memory, and no device plugin is loaded; "
-                         "use host memory",
-                         call);
+    if (options->memory > WEFT_MEMORY_HOST ? !job_device_plugin(job, options->memory)
+                                           : options->stream && !job->devices.count)
+        return error_set(
+            WEFT_ERR_UNSUPPORTED,
+            "%s was given a stream or a GPU's memory, and no device plugin for that is in use; "
+            "weft-info says why",
+            call);
     return WEFT_OK;
+}
+
+weft_status_t options_require_blocking(const char *call, const weft_opts_t *options)
+{
+    return options->request || options->stream
+               ? error_set(WEFT_ERR_INVALID, "%s always blocks, and takes no request or stream",
+                           call)
+               : WEFT_OK;
 }
 
 weft_status_t sized_copy(const char *call, const char *macro, const void *given, void *copy,
@@ -53,7 +68,7 @@ weft_status_t options_read(const context_t *context, const char *call, const wef
     weft_status_t status = WEFT_OK;
     if (given &&
         (status = sized_copy(call, "WEFT_OPTS", given, options, sizeof(*options))) == WEFT_OK)
-        status = check_options(call, options);
+        status = check_options(&context->job, call, options);
     if (options->timeout == 0)
         options->timeout = context->default_timeout;
     return status;
@@ -91,19 +106,23 @@ weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_op
     if (UNLIKELY(comm->verdict.status || comm->closing))
         return request_refuse(comm, call);
     weft_request_t *request = *begun;
+    bool unasked = options->request == &context->devices.unasked;
     if (options->request) {
         *begun = request = request_allocate(context);
         if (!request) {
             verdict_no_memory(comm);
             return request_refuse(comm, call);
         }
-        comm->references++;
+        comm->references += !unasked;
         context->detached++;
     }
     request->comm = comm;
     request->status = WEFT_PENDING;
     request->detached = options->request != NULL;
-    request->cancelled = false;
+    request->cancelled = request->ordered = false;
+    request->unasked = unasked;
+    request->gates = NULL;
+    request->start = NULL;
     request->call = *call;
     request->started = UNLIKELY(context->trace) ? clock_now() : clock_coarse();
     request->timeout = options->timeout;
@@ -129,9 +148,11 @@ void request_end(weft_request_t *request, weft_status_t status)
     request->status = status;
     list_remove(&request->in_comm);
     context->detached -= request->detached;
+    if (UNLIKELY(request->ordered))
+        stream_release(request);
     history_entry_t *entry = history_at(&request->comm->history, request->history_index);
     if (entry) {
-        entry->status = status;
+        entry->status = request->status;
         entry->call.peer = request->call.peer;
         entry->call.count = request->call.count;
     }
@@ -154,8 +175,7 @@ static weft_status_t report_failure(const weft_request_t *request)
     return verdict_report(request->comm, call.text);
 }
 
-/* Hands the results of a request that has ended to the calling thread. */
-static weft_status_t collect(const weft_request_t *request)
+weft_status_t request_collect(const weft_request_t *request)
 {
     weft_status_t status = request->status;
     if (request->call.kind == CALL_RECV && (status == WEFT_OK || status == WEFT_ERR_TRUNCATED)) {
@@ -167,23 +187,20 @@ static weft_status_t collect(const weft_request_t *request)
     return UNLIKELY(status != WEFT_OK) ? report_failure(request) : WEFT_OK;
 }
 
-static bool has_ended(void *request)
-{
-    return ((const weft_request_t *)request)->status != WEFT_PENDING;
-}
-
 weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options)
 {
     context_t *context = request->comm->context;
+    if (UNLIKELY(options->stream))
+        return stream_finish(request, options);
     if (options->request) {
         *options->request = request;
-        if (!has_ended(request))
+        if (!request_has_ended(request))
             context_want_thread(context);
         return WEFT_OK;
     }
-    if (!has_ended(request))
-        context_wait(context, has_ended, request);
-    return collect(request);
+    if (!request_has_ended(request))
+        context_wait(context, request_has_ended, request);
+    return request_collect(request);
 }
 
 static weft_status_t await(weft_request_t *request, bool block, const char *call)
@@ -195,15 +212,15 @@ static weft_status_t await(weft_request_t *request, bool block, const char *call
     if (status != WEFT_OK)
         return status;
     context_t *context = comm->context;
-    if (!has_ended(request)) {
+    if (!request_has_ended(request)) {
         if (block)
-            context_wait(context, has_ended, request);
+            context_wait(context, request_has_ended, request);
         else if (!context_step(context) && context->job.view.crowded)
             sched_yield();
     }
-    if (!has_ended(request))
+    if (!request_has_ended(request))
         return comm_exit(comm, WEFT_PENDING);
-    status = collect(request);
+    status = request_collect(request);
     list_append(&context->spare_requests, &request->in_comm);
     comm->references--;
     return comm_exit(comm, status);

@@ -11,6 +11,11 @@ struct weft_request {
     weft_status_t status;
     bool detached;  /* non-blocking, and so on the heap */
     bool cancelled; /* by destroy */
+    bool ordered;   /* by a stream, or behind a call that is */
+    bool unasked;   /* on a stream, and nobody will wait for it */
+    struct gate *gates;
+    void (*start)(weft_request_t *request); /* not NULL while it waits for its turn */
+    list_t in_waiting;
     call_t call;
     uint64_t history_index;
     double started, timeout;
@@ -29,6 +34,7 @@ struct weft_request {
         };
         struct {
             list_t in_rma; /* a link's backlog, or a context's waits */
+            weft_rma_t *rma;
             order_t order;
             uint64_t *old;
             bool until_complete; /* and not just queued */
@@ -52,7 +58,16 @@ weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_op
 /* What the public call returns: hands over a non-blocking request, or waits for a blocking one. */
 weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options);
 void request_end(weft_request_t *request, weft_status_t status);
+/* Hands the results of a request that has ended to the calling thread. */
+weft_status_t request_collect(const weft_request_t *request);
+/* Sets the thread's error if the options have a request or a stream. */
+weft_status_t options_require_blocking(const char *call, const weft_opts_t *options);
 void request_free_spares(context_t *context);
+
+static inline bool request_has_ended(void *request)
+{
+    return ((const weft_request_t *)request)->status != WEFT_PENDING;
+}
 
 static inline weft_request_t *comm_oldest_request(const weft_comm_t *comm)
 {

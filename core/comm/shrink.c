@@ -304,9 +304,8 @@ weft_status_t weft_comm_shrink(weft_comm_t *comm, const weft_opts_t *opts, weft_
     if (status == WEFT_OK && !survivors)
         status =
             error_set(WEFT_ERR_INVALID, "shrink was given NULL for where to put the survivors");
-    else if (status == WEFT_OK && options.request)
-        status = error_set(WEFT_ERR_INVALID, "shrink always blocks, and takes no request");
-    else if (status == WEFT_OK)
+    else if (status == WEFT_OK &&
+             (status = options_require_blocking("shrink", &options)) == WEFT_OK)
         status = run(comm, options.timeout, survivors);
     return comm_exit(comm, status);
 }

@@ -1,5 +1,6 @@
 #include "error.h"
 #include "job/config.h"
+#include "job/registration.h"
 #include "job/selection.h"
 #include "job/settings.h"
 #include "job/value.h"
@@ -82,6 +83,48 @@ static void report_settings(const weft_inspector_t *inspector, const job_t *job)
     }
 }
 
+static void report_device(const weft_inspector_t *inspector, const job_t *job,
+                          const plugin_t *plugin, const weft_device_t *device)
+{
+    weft_net_nic_t nic = {sizeof(nic)};
+    for (int i = 0; i < job->nets.count; i++) {
+        const plugin_t *net = job->nets.at[i];
+        if (!(net->probe.reach & WEFT_REACH_REMOTE))
+            continue;
+        if (net->net.nearest_nic)
+            net->net.nearest_nic(net->state, device, &nic);
+        nic.name[sizeof(nic.name) - 1] = '\0';
+        nic.takes_device &= net->net.takes_device != NULL;
+        break;
+    }
+    weft_device_report_t report = {
+        .size = sizeof(report),
+        .plugin = plugin->info.name,
+        .name = device->name,
+        .pci_address = device->pci_address,
+        .nic = nic.name,
+        .index = device->index,
+        .path = registration_forecast(job, &(weft_allocation_t){.device = device}, &nic),
+        .virtual_path = registration_forecast(
+            job, &(weft_allocation_t){.is_virtual = true, .device = device}, &nic),
+    };
+    inspector->device(inspector->context, &report);
+}
+
+static void report_devices(const weft_inspector_t *inspector, const job_t *job)
+{
+    for (int i = 0; i < job->devices.count; i++) {
+        const plugin_t *plugin = job->devices.at[i];
+        const weft_device_t *device;
+        int index = 0;
+        for (; plugin->device.device_at(plugin->state, index, &device) == WEFT_OK; index++)
+            report_device(inspector, job, plugin, device);
+        if (index == 0)
+            job_log(&job->view, WEFT_LOG_WARN, "the device plugin %s has no GPU: %s",
+                    plugin->info.name, error_text());
+    }
+}
+
 /* The checks that init makes once the ranks have met, as far as one rank can make them. */
 static weft_status_t agree_alone(job_t *job)
 {
@@ -110,6 +153,8 @@ weft_status_t weft_inspect(const weft_config_t *config, const weft_inspector_t *
         survey(&job);
         if (inspector.plugin)
             report_plugins(&inspector, &job);
+        if (inspector.device)
+            report_devices(&inspector, &job);
         if (inspector.setting)
             report_settings(&inspector, &job);
     }

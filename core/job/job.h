@@ -94,6 +94,28 @@ const weft_value_t *job_find_setting(const weft_job_t *job, const char *name);
 /* The algorithm's place in WEFT_ALGORITHM, from 0, or INT_MAX if that does not name it. */
 int job_algorithm_place(const job_t *job, const char *plugin, const char *algorithm);
 
+/* "CUDA" or "HIP". */
+static inline const char *job_memory_name(weft_memory_t memory)
+{
+    return memory == WEFT_MEMORY_CUDA ? "CUDA" : "HIP";
+}
+
+/* The device plugin in use for that kind of memory, or NULL. */
+static inline const plugin_t *job_device_plugin(const job_t *job, weft_memory_t memory)
+{
+    for (int i = 0; i < job->devices.count; i++)
+        if (job->devices.at[i]->probe.memory == memory && memory > WEFT_MEMORY_HOST)
+            return job->devices.at[i];
+    return NULL;
+}
+
+static inline void job_forget_allocation(const job_t *job, uint64_t allocation)
+{
+    for (int i = 0; i < job->nets.count; i++)
+        if (job->nets.at[i]->net.forget)
+            job->nets.at[i]->net.forget(job->nets.at[i]->state, allocation);
+}
+
 /* ---- Terms: what all ranks must agree on, merged up a tree and applied everywhere ---- */
 
 #define TERMS_MAX_BYTES 8192

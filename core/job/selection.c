@@ -91,6 +91,8 @@ static const char *probe_fault(weft_kind_t kind, const weft_probe_t *probe)
         return "its probe gave no score above 0";
     if (kind == WEFT_KIND_NET && !probe->reach)
         return "its probe gave no reach";
+    if (kind == WEFT_KIND_DEVICE && probe->memory <= WEFT_MEMORY_HOST)
+        return "its probe gave no kind of memory";
     if (!isfinite(probe->latency) || !isfinite(probe->bandwidth) || probe->latency < 0 ||
         probe->bandwidth < 0)
         return "its probe gave a latency or bandwidth that is negative or not finite";

@@ -69,8 +69,17 @@ weft_status_t order_check(const weft_rma_t *rma, const char *call, const order_t
     return WEFT_OK;
 }
 
-static weft_status_t submit_request(weft_rma_t *rma, link_t *link, const call_t *call,
-                                    const order_t *order, uint64_t *old, const weft_opts_t *options)
+static void enter_backlog(weft_request_t *request)
+{
+    link_t *link = link_get(request->rma, request->order.peer);
+    if (!request->order.serial)
+        request->order.serial = ++request->comm->one_sided->orders;
+    list_append(&link->backlog, &request->in_rma);
+    queue_advance(link, false);
+}
+
+static weft_status_t submit_request(weft_rma_t *rma, const call_t *call, const order_t *order,
+                                    uint64_t *old, const weft_opts_t *options, gpu_t *gpu)
 {
     weft_request_t storage, *request = &storage;
     weft_status_t status = request_begin(rma->comm, call, options, &request);
@@ -78,9 +87,13 @@ static weft_status_t submit_request(weft_rma_t *rma, link_t *link, const call_t 
         return status;
     request->order = *order;
     request->old = old;
-    request->until_complete = options->request || order->action >= WEFT_RMA_FETCH_ADD;
-    list_append(&link->backlog, &request->in_rma);
-    queue_advance(link, false);
+    request->rma = rma;
+    request->until_complete =
+        options->request || options->stream || order->action >= WEFT_RMA_FETCH_ADD;
+    if (options->stream)
+        stream_attach(request, options, gpu, enter_backlog);
+    else
+        enter_backlog(request);
     return request_finish(request, options);
 }
 
@@ -92,6 +105,9 @@ static __attribute__((noinline)) weft_status_t submit(weft_rma_t *rma, int kind,
     weft_opts_t options;
     weft_status_t status = options_read(comm->context, name, opts, &options);
     if (status != WEFT_OK)
+        return status;
+    gpu_t *gpu = order->local ? order->local->gpu : NULL;
+    if (options.stream && (status = stream_admit(comm, name, &options, &gpu)) != WEFT_OK)
         return status;
     order->counter = options.counter;
     if (order->action == WEFT_RMA_PUT && order->signal != WEFT_NO_SIGNAL && options.signal_value)
@@ -106,13 +122,15 @@ static __attribute__((noinline)) weft_status_t submit(weft_rma_t *rma, int kind,
     link_t *link = link_get(rma, order->peer);
     if (UNLIKELY(!link || comm->verdict.status))
         return request_refuse(comm, &call);
+    if (options.stream)
+        return submit_request(rma, &call, order, old, &options, gpu);
     if (!options.request && direct_carry_out(link, order))
         return WEFT_OK;
 
     order->serial = ++comm->one_sided->orders;
     if (UNLIKELY(options.request || order->action >= WEFT_RMA_FETCH_ADD ||
                  !list_empty(&link->backlog) || !queue_enter(link, order, NULL)))
-        return submit_request(rma, link, &call, order, old, &options);
+        return submit_request(rma, &call, order, old, &options, NULL);
     queue_advance(link, false);
     return UNLIKELY(comm->verdict.status) ? request_refuse(comm, &call) : WEFT_OK;
 }

@@ -45,10 +45,25 @@ static void begin_stage(closing_t *closing, stage_t stage)
     }
 }
 
+/* Whether a stream still counts on the context, or has yet to reach an order on the window. */
+static bool is_promised(const closing_t *closing, const weft_rma_t *rma)
+{
+    const weft_win_t *win = closing->win;
+    LIST_EACH (node, &closing->comm->pending) {
+        const weft_request_t *request = LIST_OWNER(node, weft_request_t, in_comm);
+        if (request->ordered && request->call.kind >= CALL_PUT && request->rma == rma &&
+            (!win->slot || (request->call.kind < CALL_SIGNAL_WAIT &&
+                            (request->order.remote == win || request->order.local == win))))
+            return true;
+    }
+    return false;
+}
+
 /* The rank that holds the stage up, or -1. */
 static int laggard(const closing_t *closing, const weft_rma_t *rma)
 {
-    if (closing->stage == STAGE_RINGS && (!rma->proxy || proxy_has_drained(rma)))
+    if (closing->stage == STAGE_RINGS && (!rma->proxy || proxy_has_drained(rma)) &&
+        !is_promised(closing, rma))
         return -1;
     if (closing->stage != STAGE_PEERS_ORDERS) {
         bool rings = closing->stage == STAGE_RINGS;

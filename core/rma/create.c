@@ -15,18 +15,15 @@ static size_t whole_lines(size_t bytes)
     return (bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
 }
 
-static weft_status_t begin(weft_comm_t *comm, int kind, const weft_opts_t *opts, const void *result)
+static weft_status_t begin(weft_comm_t *comm, int kind, const weft_opts_t *opts,
+                           weft_opts_t *options, const void *result)
 {
     const char *call = call_name(kind);
-    weft_opts_t options;
-    weft_status_t status = options_read(comm->context, call, opts, &options);
-    if (status != WEFT_OK)
+    weft_status_t status = options_read(comm->context, call, opts, options);
+    if (status != WEFT_OK || (status = options_require_blocking(call, options)) != WEFT_OK)
         return status;
-    if (options.request || !result)
-        return error_set(WEFT_ERR_INVALID,
-                         result ? "%s always blocks, and takes no request"
-                                : "%s was given NULL for where to put the result",
-                         call);
+    if (!result)
+        return error_set(WEFT_ERR_INVALID, "%s was given NULL for where to put the result", call);
     if (comm->verdict.status || comm->closing)
         return request_refuse(comm, &(call_t){.kind = (uint8_t)kind, .sequence = comm->called + 1});
     return one_sided_start(comm, call);
@@ -38,21 +35,27 @@ static weft_status_t out_of_memory(weft_comm_t *comm, int kind)
     return verdict_report(comm, call_name(kind));
 }
 
-static bool win_init(weft_win_t *win, weft_comm_t *comm, void *base, uint64_t bytes)
+static bool win_init(weft_win_t *win, weft_comm_t *comm, void *base, uint64_t bytes, gpu_t *gpu)
 {
     const plugin_t *const *natives = comm->one_sided->natives;
     win->comm = comm;
     win->base = base;
+    win->gpu = gpu;
     for (int i = 0; i < NATIVES; i++)
-        win->views[i] = (weft_rma_window_t){
-            sizeof(weft_rma_window_t), base, bytes, .memory = WEFT_MEMORY_HOST,
-            .owns_atomics = natives[i] && natives[i]->rma.atomic && !natives[NATIVES - 1 - i]};
+        win->views[i] =
+            (weft_rma_window_t){sizeof(weft_rma_window_t),
+                                base,
+                                bytes,
+                                .memory = gpu_memory(gpu),
+                                .device = gpu_device(gpu),
+                                .owns_atomics = !gpu && natives[i] && natives[i]->rma.atomic &&
+                                                !natives[NATIVES - 1 - i]};
     win->bytes = calloc(2 * (size_t)comm->group.ranks, sizeof(*win->bytes));
     return win->bytes;
 }
 
 /* Tells all ranks `extent`, and where the base lies within a word. */
-static weft_status_t exchange(weft_win_t *win, int kind, uint64_t extent, const weft_opts_t *opts)
+static weft_status_t exchange(weft_win_t *win, int kind, uint64_t extent, double timeout)
 {
     const weft_group_t *group = &win->comm->group;
     uint64_t own = extent << 3 | (uintptr_t)win->base % 8;
@@ -61,7 +64,8 @@ static weft_status_t exchange(weft_win_t *win, int kind, uint64_t extent, const 
     invocation_t call = {WEFT_COLL_ALLGATHER,           WEFT_UINT64,
                          .on_behalf_of = (uint8_t)kind, .count = 1,
                          .send = {LAYOUT_ONE, &own, 1}, .recv = {LAYOUT_EVEN, all, 1}};
-    weft_status_t status = collective_run(win->comm, &call, opts);
+    weft_status_t status = collective_run(
+        win->comm, &call, &WEFT_OPTS(.timeout = timeout, .memory = WEFT_MEMORY_HOST));
     for (int rank = 0; status == WEFT_OK && rank < group->ranks; rank++) {
         win->bytes[rank] = all[rank] >> 3;
         all[rank] %= 8;
@@ -76,6 +80,7 @@ static void close_views(weft_win_t *win)
         if (win->views[i].state && plugin->rma.window_close)
             plugin->rma.window_close(plugin->state, &win->views[i]);
     }
+    kernels_forget_window(win);
     win->closing = win->closed = true;
 }
 
@@ -121,8 +126,11 @@ static weft_status_t create_window(weft_comm_t *comm, void *base, size_t bytes,
     if (bytes >> 60 || (bytes && (!base || (uintptr_t)base + bytes < bytes)))
         return error_set(WEFT_ERR_INVALID,
                          "win_create was given %zu bytes at %p, which is no memory", bytes, base);
-    weft_status_t status = begin(comm, CALL_WIN_CREATE, opts, created);
-    if (status != WEFT_OK)
+    weft_opts_t options;
+    gpu_t *gpu;
+    weft_status_t status = begin(comm, CALL_WIN_CREATE, opts, &options, created);
+    if (status ||
+        (status = buffer_locate(comm->context, "win_create", &options, base, bytes, &gpu)))
         return status;
     uint32_t slot = free_slot(comm->one_sided);
     if (slot > WEFT_MAX_WINDOWS)
@@ -131,7 +139,7 @@ static weft_status_t create_window(weft_comm_t *comm, void *base, size_t bytes,
                          "destroy some",
                          WEFT_MAX_WINDOWS);
     weft_win_t *win = slot ? calloc(1, sizeof(*win)) : NULL;
-    if (!win || !win_init(win, comm, bytes ? base : NULL, bytes)) {
+    if (!win || !win_init(win, comm, bytes ? base : NULL, bytes, gpu)) {
         free(win);
         return out_of_memory(comm, CALL_WIN_CREATE);
     }
@@ -139,7 +147,12 @@ static weft_status_t create_window(weft_comm_t *comm, void *base, size_t bytes,
     win->slot = slot;
     comm->one_sided->windows[slot] = win;
     arena_pin(comm->context, win->base, 1);
-    status = exchange(win, CALL_WIN_CREATE, bytes, opts);
+    status = exchange(win, CALL_WIN_CREATE, bytes, options.timeout);
+    if (status == WEFT_OK && !win->closed && (status = kernels_admit_window(win)) != WEFT_OK) {
+        verdict_raise(comm, status, "%s could not show a window to its kernels: %s",
+                      rank_label(comm, comm->group.rank).text, error_text());
+        status = verdict_report(comm, "win_create");
+    }
     if (status == WEFT_OK) {
         comm->references++;
         *created = win;
@@ -203,7 +216,7 @@ static bool lay_out(weft_rma_t *rma, weft_comm_t *comm, size_t signals)
     view->counters = (uint64_t *)((char *)view->state + state);
     view->counter_baselines = view->counters + WEFT_MAX_COUNTER + 1;
     view->signal_baselines = view->counter_baselines + WEFT_MAX_COUNTER + 1;
-    if (!win_init(&rma->signals, comm, block, plane))
+    if (!win_init(&rma->signals, comm, block, plane, NULL))
         return false;
     view->signal_counts = rma->signals.bytes;
 
@@ -252,16 +265,15 @@ void rma_shut(weft_rma_t *rma)
     list_remove(&rma->in_comm);
     list_remove(&rma->in_context);
     rma->comm->context->proxies -= rma->proxy != NULL;
+    rma->comm->context->devices.holds -= rma->proxy && rma->kernel_view.size;
     context_notify(rma->comm->context);
 }
 
 void rma_free(context_t *context, weft_rma_t *rma)
 {
-    if (rma->view.signals)
-        arena_release(context, rma->view.signals);
+    kernels_release_block(rma, context, rma->view.signals, rma->kernel_view.signals);
+    kernels_release_block(rma, context, rma->view.rings, rma->kernel_view.rings);
     free(rma->signals.bytes);
-    if (rma->view.rings)
-        arena_release(context, rma->view.rings);
     free(rma->proxy);
     free(rma);
 }
@@ -272,7 +284,8 @@ static weft_status_t create_context(weft_comm_t *comm, int signals, const weft_o
     if (signals < 0 || signals > WEFT_MAX_SIGNALS)
         return error_set(WEFT_ERR_INVALID, "rma_create was given %d signals; use 0 to %d", signals,
                          WEFT_MAX_SIGNALS);
-    weft_status_t status = begin(comm, CALL_RMA_CREATE, opts, created);
+    weft_opts_t options;
+    weft_status_t status = begin(comm, CALL_RMA_CREATE, opts, &options, created);
     if (status != WEFT_OK)
         return status;
     weft_rma_t *rma = calloc(1, sizeof(*rma));
@@ -282,7 +295,8 @@ static weft_status_t create_context(weft_comm_t *comm, int signals, const weft_o
         rma_free(comm->context, rma);
         return out_of_memory(comm, CALL_RMA_CREATE);
     }
-    if ((status = exchange(&rma->signals, CALL_RMA_CREATE, (uint64_t)signals, opts)) == WEFT_OK) {
+    if ((status = exchange(&rma->signals, CALL_RMA_CREATE, (uint64_t)signals, options.timeout)) ==
+        WEFT_OK) {
         comm->references++;
         *created = rma;
         return WEFT_OK;

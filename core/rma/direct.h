@@ -41,7 +41,7 @@ static inline bool direct_carry_out(const link_t *link, const order_t *order)
 {
     const weft_rma_mapping_t *data = NULL, *signals = NULL;
     if (link->retired != link->entered || order->action >= WEFT_RMA_FETCH_ADD ||
-        order->bytes > DIRECT_MAX_BYTES ||
+        order->bytes > DIRECT_MAX_BYTES || (order->local && order->local->gpu) ||
         (order->bytes && !(data = direct_mapping(link, order->remote->slot))) ||
         (order->signal_value && !(signals = direct_mapping(link, 0))))
         return false;

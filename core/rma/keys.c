@@ -205,7 +205,8 @@ void on_key_wanted(arrival_t *arrival)
     grant_t grant = key ? GRANT_CARRIER : GRANT_GONE;
     uint8_t handle[WEFT_RMA_MAX_HANDLE];
     size_t bytes = 0;
-    if (key && link->plugins[ROUTE_NATIVE]) {
+    if (key && link->plugins[ROUTE_NATIVE] &&
+        (!win->gpu || link->plugins[ROUTE_NATIVE]->traits.takes_device)) {
         weft_status_t status = link->plugins[ROUTE_NATIVE]->rma.key_offer(
             link->states[ROUTE_NATIVE], &win->views[link->native], handle, &bytes);
         if (status == WEFT_OK && bytes > sizeof(handle))

@@ -119,14 +119,15 @@ static void send_message(const weft_rma_link_t *view, weft_rma_message_t *messag
 {
     link_t *link = (link_t *)view;
     bool due = link->due;
-    transfer_send(transfer_of(link, message), message->buffer, message->bytes);
+    transfer_send(transfer_of(link, message), message->buffer, message->bytes, message->memory);
     link->due = due;
 }
 
 static void receive_message(const weft_rma_link_t *view, weft_rma_message_t *message)
 {
     const link_t *link = (const link_t *)view;
-    transfer_receive(link->peer->comm, transfer_of(link, message), message->buffer, message->bytes);
+    transfer_receive(link->peer->comm, transfer_of(link, message), message->buffer, message->bytes,
+                     message->memory);
 }
 
 const weft_rma_host_t rma_host = {sizeof(rma_host), send_message, receive_message, target_accept};

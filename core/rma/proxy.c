@@ -37,7 +37,8 @@ weft_gin_win_t weft_gin_win(const weft_win_t *win)
 {
     if (!win)
         return (weft_gin_win_t){NULL};
-    return (weft_gin_win_t){win->bytes, gin_name(win), win->comm->one_sided->owner};
+    return (weft_gin_win_t){win->pinned_bytes ? win->pinned_bytes : win->bytes, gin_name(win),
+                            win->comm->one_sided->owner};
 }
 
 static weft_win_t *win_named(const one_sided_t *one_sided, uint32_t name)
@@ -203,6 +204,11 @@ static weft_status_t read_config(const weft_rma_t *rma, const weft_gin_config_t 
             "gin_open was given %u rings of %u slots and the timeout %g; use powers of "
             "two up to %d and %d, and seconds, or 0 for the defaults",
             config->rings, config->slots, config->timeout, WEFT_GIN_MAX_RINGS, WEFT_GIN_MAX_SLOTS);
+    weft_opts_t options;
+    if ((status = options_read(rma->comm->context, "gin_open",
+                               &WEFT_OPTS(.memory = config->memory, .reserved = config->reserved),
+                               &options)))
+        return status;
     if (!config->rings)
         for (config->rings = 1;
              config->rings < DEFAULT_RINGS && (int)config->rings < rma->view.ranks;)
@@ -222,6 +228,13 @@ static weft_status_t open_rings(weft_rma_t *rma, const weft_gin_config_t *given)
         return status;
     if (rma->proxy)
         return error_set(WEFT_ERR_INVALID, "gin_open was called twice on one context");
+    gpu_t *gpu = NULL, *other = rma->comm->one_sided->gin_gpu;
+    if (config.memory > WEFT_MEMORY_HOST &&
+        (status = gpu_of_thread(context, "gin_open", config.memory, &gpu)) != WEFT_OK)
+        return status;
+    if (gpu && other && gpu != other)
+        return error_set(WEFT_ERR_INVALID,
+                         "gin_open was called for a second GPU; use a communicator for each");
     if (!context->has_thread && (status = background_start_thread(context)) != WEFT_OK)
         return status;
 
@@ -243,6 +256,12 @@ static weft_status_t open_rings(weft_rma_t *rma, const weft_gin_config_t *given)
     gin->rings = rings;
     gin->tickets = (weft_gin_tickets_t *)(gin->rings + config.rings);
     gin->descriptors = (weft_gin_descriptor_t *)(gin->tickets + config.rings);
+    if (gpu && (status = kernels_admit(rma, gpu)) != WEFT_OK) {
+        free(proxy);
+        verdict_raise(rma->comm, status, "%s could not map GIN's rings into its GPU: %s",
+                      rank_label(rma->comm, gin->rank).text, error_text());
+        return verdict_report(rma->comm, "gin_open");
+    }
     rma->proxy = proxy;
     proxy_tick(rma, clock_now());
     context->proxies++;
@@ -259,6 +278,6 @@ weft_status_t weft_gin_open(weft_rma_t *rma, const weft_gin_config_t *config,
     if (status != WEFT_OK)
         return status;
     if ((status = open_rings(rma, config)) == WEFT_OK)
-        *gin = &rma->view;
+        *gin = rma->kernel_view.size ? &rma->kernel_view : &rma->view;
     return comm_exit(rma->comm, status);
 }

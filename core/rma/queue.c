@@ -19,6 +19,7 @@ static piece_t *add_piece(link_t *link, const order_t *order, weft_rma_action_t 
     piece->op.action = action;
     piece->op.done = false;
     piece->op.local = &piece->op.operand;
+    piece->op.memory = WEFT_MEMORY_HOST;
     return piece;
 }
 
@@ -31,8 +32,10 @@ static piece_t *enter_data(link_t *link, order_t *order)
     piece->op.bytes = left < most ? left : most;
     piece->op.operand = order->operand;
     piece->op.compare = order->compare;
-    if ((piece->local = order->local))
+    if ((piece->local = order->local)) {
         piece->op.local = order->local->base + order->local_offset + order->entered;
+        piece->op.memory = gpu_memory(order->local->gpu);
+    }
     order->entered += piece->op.bytes;
     return piece;
 }
@@ -76,12 +79,17 @@ static bool do_here(link_t *link, piece_t *piece)
     weft_rma_op_t *op = &piece->op;
     weft_comm_t *comm = link->rma->comm;
     weft_status_t status = WEFT_OK;
-    if (piece->remote && op->action == WEFT_RMA_PUT)
-        memmove(piece->remote->base + op->offset, op->local, op->bytes);
-    else if (piece->remote && op->action == WEFT_RMA_GET)
-        memmove(op->local, piece->remote->base + op->offset, op->bytes);
-    else if (piece->remote && !comm->verdict.status)
+    if (piece->remote && op->action <= WEFT_RMA_GET) {
+        void *remote = piece->remote->base + op->offset;
+        void *to = op->action == WEFT_RMA_PUT ? remote : op->local;
+        const void *from = op->action == WEFT_RMA_PUT ? op->local : remote;
+        if (!piece->remote->gpu && op->memory == WEFT_MEMORY_HOST)
+            memmove(to, from, op->bytes);
+        else if (!comm->verdict.status)
+            device_copy_for(comm, to, from, op->bytes);
+    } else if (piece->remote && !comm->verdict.status) {
         status = target_add_or_swap(piece->remote, op);
+    }
     if (status != WEFT_OK)
         verdict_raise(comm, status, "an atomic operation of %s on its own window failed: %s",
                       rank_label(comm, comm->group.rank).text, error_text());
@@ -111,7 +119,10 @@ static bool post(link_t *link, piece_t *piece, bool more)
         !(key = key_pursue(link, piece->remote, piece->serial)))
         return false;
 
-    route_t route = key->native && !piece->declined ? ROUTE_NATIVE : ROUTE_CARRIER;
+    bool suits =
+        key->native && !piece->declined &&
+        (op->memory == WEFT_MEMORY_HOST || link->plugins[ROUTE_NATIVE]->traits.takes_device);
+    route_t route = suits ? ROUTE_NATIVE : ROUTE_CARRIER;
     if (op->action == WEFT_RMA_SIGNAL && (route = route_for_signal(link, route)) == ROUTE_COUNT)
         return false;
     if (UNLIKELY(!link->plugins[route])) {

@@ -7,6 +7,7 @@
 #define WEFT_CORE_RMA_RMA_H
 
 #include "comm/failure.h"
+#include "device/hooks.h"
 #include "error.h"
 #include "hooks.h"
 
@@ -29,6 +30,7 @@ typedef struct one_sided {
     uint64_t orders;
     uint32_t calls;
     uint32_t owner; /* marks its windows and contexts for weft/gin.h; unique in the process */
+    gpu_t *gin_gpu; /* on which kernels use a context of it, or NULL */
 } one_sided_t;
 
 struct weft_win {
@@ -39,8 +41,10 @@ struct weft_win {
     bool closing; /* it takes no new operations */
     bool closed;
     uint8_t *base;
+    gpu_t *gpu; /* that holds it, or NULL */
     /* By rank: the length, or the number of signals. Then, by rank, each base modulo 8. */
     uint64_t *bytes;
+    uint64_t *pinned_bytes; /* the lengths again, for kernels; or NULL */
     weft_rma_window_t views[NATIVES];
 };
 
@@ -120,6 +124,7 @@ struct weft_rma {
     list_t active;      /* links with something to do */
     list_t waits;       /* requests */
     struct proxy *proxy;
+    weft_gin_t kernel_view; /* the same at a device's addresses, if the producers are kernels */
 };
 
 static inline link_t *link_of(list_t *peer_node)
@@ -237,6 +242,16 @@ weft_status_t rma_admit(const weft_rma_t *rma, const call_t *call);
 
 /* Ends the waits whose time has come, and says whether there was any. */
 bool waits_advance(weft_rma_t *rma);
+
+/* ---- kernels.c; the first two note their errors ---- */
+
+/* Lets kernels on `gpu` reach the context's rings, and the lengths of all windows. */
+weft_status_t kernels_admit(weft_rma_t *rma, gpu_t *gpu);
+weft_status_t kernels_admit_window(weft_win_t *win);
+void kernels_forget_window(weft_win_t *win);
+/* Releases a block of the context's, which kernels may have at `there`. */
+void kernels_release_block(const weft_rma_t *rma, context_t *context, void *block,
+                           const void *there);
 
 /* ---- proxy.c ---- */
 

@@ -4,8 +4,23 @@
 
 #include <inttypes.h>
 
+/* All atomics on device memory come here, and the lock keeps them apart. */
+static weft_status_t add_or_swap_on_device(const weft_win_t *win, weft_rma_op_t *op)
+{
+    const weft_job_t *job = &win->comm->context->job.view;
+    uint8_t *word = win->base + op->offset;
+    bool swaps = op->action == WEFT_RMA_COMPARE_SWAP;
+    weft_status_t status = device_copy(job, &op->old, word, sizeof(op->old));
+    if (status != WEFT_OK || (swaps && op->old != op->compare))
+        return status;
+    uint64_t value = swaps ? op->operand : op->old + op->operand;
+    return device_copy(job, word, &value, sizeof(value));
+}
+
 weft_status_t target_add_or_swap(weft_win_t *win, weft_rma_op_t *op)
 {
+    if (UNLIKELY(win->gpu))
+        return add_or_swap_on_device(win, op);
     for (int i = 0; i < NATIVES; i++) {
         if (!win->views[i].owns_atomics)
             continue;
@@ -46,5 +61,6 @@ weft_status_t target_accept(const weft_rma_link_t *view, weft_rma_op_t *op)
                           ", which a window of %" PRIu64 " bytes does not allow",
                           op->bytes, op->offset, length);
     op->local = win->base + op->offset;
+    op->memory = gpu_memory(win->gpu);
     return moves ? WEFT_OK : target_add_or_swap(win, op);
 }

@@ -53,6 +53,26 @@ static weft_status_t check(const weft_rma_t *rma, const char *name, const call_t
                      name, call->tag, rma->view.signal_counts[rma->view.rank]);
 }
 
+static void begin_waiting(weft_request_t *request)
+{
+    if (is_over(request->rma, &request->call))
+        request_end(request, WEFT_OK);
+    else
+        list_append(&request->rma->waits, &request->in_rma);
+}
+
+static void mark_rings(weft_rma_t *rma, const call_t *call)
+{
+    if (call->kind == CALL_FLUSH && rma->proxy)
+        proxy_mark(rma);
+}
+
+static void begin_in_turn(weft_request_t *request)
+{
+    mark_rings(request->rma, &request->call);
+    begin_waiting(request);
+}
+
 static weft_status_t wait_locked(weft_rma_t *rma, call_t *call, const weft_opts_t *opts)
 {
     weft_comm_t *comm = rma->comm;
@@ -60,20 +80,23 @@ static weft_status_t wait_locked(weft_rma_t *rma, call_t *call, const weft_opts_
     weft_opts_t options;
     rma_serve_peers(rma);
     weft_status_t status = options_read(comm->context, name, opts, &options);
-    if (status != WEFT_OK || (status = check(rma, name, call)) != WEFT_OK)
+    gpu_t *gpu = NULL;
+    if (status || (options.stream && (status = stream_admit(comm, name, &options, &gpu))) ||
+        (status = check(rma, name, call)))
         return status;
-    if (call->kind == CALL_FLUSH && rma->proxy)
-        proxy_mark(rma);
-    bool over = is_over(rma, call);
-    if (over && !options.request)
-        return WEFT_OK;
+    if (!options.stream) {
+        mark_rings(rma, call);
+        if (is_over(rma, call) && !options.request)
+            return WEFT_OK;
+    }
     weft_request_t storage, *request = &storage;
     if ((status = request_begin(comm, call, &options, &request)) != WEFT_OK)
         return status;
-    if (over)
-        request_end(request, WEFT_OK);
+    request->rma = rma;
+    if (options.stream)
+        stream_attach(request, &options, gpu, begin_in_turn);
     else
-        list_append(&rma->waits, &request->in_rma);
+        begin_waiting(request);
     return request_finish(request, &options);
 }
 

@@ -6,6 +6,7 @@
 #include "protocol.h"
 
 #include <stdlib.h>
+#include <weft/plugin/device.h>
 
 #define FRAMES 4
 
@@ -26,8 +27,14 @@ typedef struct served {
     weft_rma_message_t payload;
 } served_t;
 
+typedef struct carrier {
+    const weft_host_t *host;
+    const weft_job_t *job;
+} carrier_t;
+
 typedef struct link {
     const weft_host_t *host;
+    const weft_job_t *job;
     const weft_rma_link_t *core;
     uint64_t posted, finished_there, done; /* this rank's operations */
     uint64_t arrived, finished, reported;  /* the peer's */
@@ -55,7 +62,28 @@ static weft_rma_message_t *prepare(weft_rma_message_t *message, uint16_t tag, vo
     message->tag = tag;
     message->buffer = buffer;
     message->bytes = bytes;
+    message->memory = WEFT_MEMORY_HOST;
     return message;
+}
+
+/* The data of a put or get, or the result of an atomic. */
+static weft_rma_message_t *prepare_payload(weft_rma_message_t *message, weft_rma_op_t *op)
+{
+    bool moves = op->action <= WEFT_RMA_GET;
+    prepare(message, op->action == WEFT_RMA_PUT ? TAG_PUT : TAG_REPLY, moves ? op->local : &op->old,
+            op->bytes);
+    if (moves)
+        message->memory = op->memory;
+    return message;
+}
+
+static weft_status_t copy_inline(const link_t *link, const weft_rma_op_t *op, void *to,
+                                 const void *from)
+{
+    if (op->memory > WEFT_MEMORY_HOST)
+        return link->host->device->copy(link->job, to, from, op->bytes);
+    copy_bytes(to, from, op->bytes);
+    return WEFT_OK;
 }
 
 static weft_status_t malformed(const link_t *link)
@@ -109,7 +137,11 @@ static weft_status_t post(void *state, weft_rma_op_t *op, bool more)
                          op->operand, op->action == WEFT_RMA_COMPARE_SWAP ? op->compare : 0};
     if (carried) {
         ((uint64_t *)(record + 1))[(carried - 1) / 8] = 0;
-        copy_bytes(record + 1, op->local, carried);
+        weft_status_t status = copy_inline(link, op, record + 1, op->local);
+        if (status != WEFT_OK) {
+            link->composed -= sizeof(*record) + padded(carried);
+            return status;
+        }
     }
     sent_t *sent = &link->sent[link->posted++ % WEFT_RMA_DEPTH];
     sent->op = op;
@@ -119,11 +151,9 @@ static weft_status_t post(void *state, weft_rma_op_t *op, bool more)
     if (!more || sends_payload)
         send_frame(link);
     if (sends_payload)
-        core->send(link->core, prepare(&sent->payload, TAG_PUT, op->local, op->bytes));
+        core->send(link->core, prepare_payload(&sent->payload, op));
     else if (op->action != WEFT_RMA_PUT && op->action != WEFT_RMA_SIGNAL)
-        core->recv(link->core,
-                   prepare(&sent->payload, TAG_REPLY,
-                           op->action == WEFT_RMA_GET ? op->local : &op->old, op->bytes));
+        core->recv(link->core, prepare_payload(&sent->payload, op));
     return WEFT_OK;
 }
 
@@ -163,13 +193,9 @@ static weft_status_t serve(link_t *link, const record_t *record)
     if (status != WEFT_OK)
         return status;
     if (inline_bytes(op->action, op->bytes))
-        copy_bytes(op->local, record + 1, op->bytes);
-    else if (op->action == WEFT_RMA_PUT)
-        core->recv(link->core, prepare(&served->payload, TAG_PUT, op->local, op->bytes));
-    else
-        core->send(link->core,
-                   prepare(&served->payload, TAG_REPLY,
-                           op->action == WEFT_RMA_GET ? op->local : &op->old, op->bytes));
+        return copy_inline(link, op, op->local, record + 1);
+    (op->action == WEFT_RMA_PUT ? core->recv : core->send)(link->core,
+                                                           prepare_payload(&served->payload, op));
     return WEFT_OK;
 }
 
@@ -237,19 +263,24 @@ static weft_status_t progress(void *state)
 static weft_status_t open_job(const weft_host_t *host, const weft_job_t *job, void *net,
                               weft_rma_traits_t *traits, void **rma)
 {
-    (void)job, (void)net;
+    (void)net;
+    carrier_t *carrier = *rma = malloc(sizeof(*carrier));
+    if (!carrier)
+        return host->fail(WEFT_ERR_NO_MEMORY, "out of memory");
+    *carrier = (carrier_t){host, job};
     traits->ordered = traits->wakes = true;
-    *rma = (void *)host;
     return WEFT_OK;
 }
 
 static weft_status_t link_open(void *rma, const weft_rma_link_t *core, void **opened)
 {
-    const weft_host_t *host = rma;
+    const carrier_t *carrier = rma;
+    const weft_host_t *host = carrier->host;
     link_t *link = *opened = calloc(1, sizeof(*link));
     if (!link)
         return host->fail(WEFT_ERR_NO_MEMORY, "out of memory");
     link->host = host;
+    link->job = carrier->job;
     link->core = core;
     for (int i = 0; i < FRAMES; i++)
         link->outgoing[i].message.done = true;
@@ -260,6 +291,7 @@ static weft_status_t link_open(void *rma, const weft_rma_link_t *core, void **op
 const weft_rma_vtable_t carrier_vtable = {
     .size = sizeof(carrier_vtable),
     .open = open_job,
+    .close = free,
     .link_open = link_open,
     .link_close = free,
     .post = post,

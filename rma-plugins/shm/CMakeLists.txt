@@ -1,1 +1,1 @@
-weft_add_plugin(rma shm SOURCES plugin.c LIBRARIES weft_inline)
+weft_add_plugin(rma shm SOURCES plugin.c copies.c LIBRARIES weft_inline)

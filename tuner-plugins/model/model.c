@@ -3,8 +3,9 @@
 #include <math.h>
 #include <weft/plugin/tuner.h>
 
-#define FLAG_SECONDS 0.1e-6 /* for a flag in shared memory to reach another core */
-#define TURN_SECONDS 1e-6   /* for a waiting rank to be scheduled, look and yield */
+#define FLAG_SECONDS 0.1e-6       /* for a flag in shared memory to reach another core */
+#define TURN_SECONDS 1e-6         /* for a waiting rank to be scheduled, look and yield */
+#define DEVICE_STEP_SECONDS 10e-6 /* to start a copy or a kernel, and see it end */
 #define MEMORY_BANDWIDTH 20e9
 #define SENDER_SHARE 0.5 /* of the latency of a message */
 
@@ -63,10 +64,13 @@ static void price(void *tuner, const weft_group_t *group, const weft_coll_shape_
                   weft_coll_choice_t *const *choices, size_t count)
 {
     (void)tuner;
-    (void)shape;
     for (size_t i = 0; i < count; i++) {
         choices[i]->seconds = seconds(group, choices[i]);
-        choices[i]->chunk_bytes = chunk_bytes(group, choices[i]);
+        if (shape->device)
+            choices[i]->seconds +=
+                (choices[i]->local_steps + choices[i]->remote_steps) * DEVICE_STEP_SECONDS;
+        else
+            choices[i]->chunk_bytes = chunk_bytes(group, choices[i]);
     }
 }
 

@@ -174,7 +174,7 @@ typedef struct weft_host {
                                 size_t bytes, void **address);
 
     /* Whether the range lies within one such allocation, and if so which. The caller sets `size`.
-     * They are weft's own host memory, and device memory that the core has handed to a plugin. Net
+     * They are weft's own host memory, and all device memory once a call has been given any. Net
      * plugins hear of their end through `forget`. Any other memory may be unmapped and mapped again
      * as soon as an operation has ended. */
     bool (*allocation_find)(const weft_job_t *job, const void *address, size_t bytes,
@@ -208,6 +208,7 @@ typedef struct weft_probe {
      * from one file. That plugin's probe then finds it here. */
     const void *rma_vtable;
     const char *rma_caveat; /* if not NULL, why that plugin should serve only when it is named */
+    weft_memory_t memory;   /* the kind that a device plugin drives */
 } weft_probe_t;
 
 /* Everything that it points to lasts as long as the process; a plugin is never unloaded. */

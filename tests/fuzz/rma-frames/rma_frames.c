@@ -82,10 +82,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static weft_rma_op_t ops[WEFT_RMA_DEPTH];
     const weft_rma_link_t core = {sizeof(core)};
     size_t posted = 0;
-    void *link;
+    void *carrier, *link;
 
     begun = ended = 0;
-    require(carrier_vtable.link_open(&host, &core, &link) == WEFT_OK);
+    require(carrier_vtable.open(&host, NULL, NULL, &(weft_rma_traits_t){0}, &carrier) == WEFT_OK);
+    require(carrier_vtable.link_open(carrier, &core, &link) == WEFT_OK);
     for (size_t at = 0; at + 2 <= size && carrier_vtable.progress(link) == WEFT_OK;) {
         uint8_t step = data[at], bytes = data[at + 1];
         at += 2;
@@ -106,5 +107,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 1; i < posted; i++)
         require(ops[i - 1].done || !ops[i].done);
     carrier_vtable.link_close(link);
+    carrier_vtable.close(carrier);
     return 0;
 }
