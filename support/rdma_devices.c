@@ -1,6 +1,7 @@
 #include "rdma_devices.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,10 +18,8 @@ enum {
     NODE_USNIC_UDP = 6
 };
 
-const char *rdma_device_read(const char *device, const char *file, char *text, size_t capacity)
+static const char *read_line(const char *path, char *text, size_t capacity)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), RDMA_CLASS_FOLDER "/%s/%s", device, file);
     FILE *stream = fopen(path, "re");
     if (!stream || !fgets(text, (int)capacity, stream))
         text[0] = '\0';
@@ -28,6 +27,13 @@ const char *rdma_device_read(const char *device, const char *file, char *text, s
         fclose(stream);
     text[strcspn(text, "\n")] = '\0';
     return text;
+}
+
+const char *rdma_device_read(const char *device, const char *file, char *text, size_t capacity)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), RDMA_CLASS_FOLDER "/%s/%s", device, file);
+    return read_line(path, text, capacity);
 }
 
 rdma_port_t rdma_port_state(const char *device, int port)
@@ -76,4 +82,37 @@ size_t rdma_devices_list(rdma_device_t devices[RDMA_MAX_DEVICES])
     }
     free(entries);
     return count;
+}
+
+/* Whether that is at most one switch's port, and then the device. */
+static bool is_close_below(const char *path)
+{
+    const char *slash = strchr(path, '/');
+    return !slash || !strchr(slash + 1, '/');
+}
+
+/* A device's real path in sysfs lists the bridges above it. */
+pci_distance_t rdma_device_distance(const char *device, const char *pci_address)
+{
+    char path[PATH_MAX], nic[PATH_MAX], other[PATH_MAX];
+    snprintf(path, sizeof(path), RDMA_CLASS_FOLDER "/%s/device", device);
+    if (!*pci_address || !realpath(path, nic))
+        return PCI_FAR;
+    snprintf(path, sizeof(path), PCI_DEVICES_FOLDER "/%s", pci_address);
+    if (!realpath(path, other))
+        return PCI_FAR;
+
+    size_t fork = 0;
+    for (size_t i = 0; nic[i] && nic[i] == other[i]; i++)
+        fork = nic[i] == '/' ? i : fork;
+    nic[fork] = '\0';
+    if (!fnmatch("*/????:??:??.?", nic, 0))
+        return is_close_below(nic + fork + 1) && is_close_below(other + fork + 1) ? PCI_ONE_SWITCH
+                                                                                  : PCI_SWITCHES;
+    char node[16], other_node[16];
+    snprintf(path, sizeof(path), PCI_DEVICES_FOLDER "/%s/numa_node", pci_address);
+    return strcmp(rdma_device_read(device, "device/numa_node", node, sizeof(node)),
+                  read_line(path, other_node, sizeof(other_node))) == 0
+               ? PCI_HOST_BRIDGE
+               : PCI_FAR;
 }

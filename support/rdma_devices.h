@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define RDMA_CLASS_FOLDER "/sys/class/infiniband"
+#define PCI_DEVICES_FOLDER "/sys/bus/pci/devices"
 #define RDMA_MAX_DEVICES 128
 #define RDMA_NAME_BYTES 64
 
@@ -36,5 +37,16 @@ rdma_port_t rdma_port_state(const char *device, int port);
 
 /* The first line of a device's file, such as "device/vendor", or "" if there is none. */
 const char *rdma_device_read(const char *device, const char *file, char *text, size_t capacity);
+
+/* What lies between two devices, with NCCL's name for each. */
+typedef enum pci_distance {
+    PCI_ONE_SWITCH = 1, /* PIX */
+    PCI_SWITCHES,       /* PXB */
+    PCI_HOST_BRIDGE,    /* PHB: the processor of their NUMA node */
+    PCI_FAR             /* SYS: the link between nodes; or one of them is not on PCI */
+} pci_distance_t;
+
+/* To the PCI device with an address such as "0000:3b:00.0". */
+pci_distance_t rdma_device_distance(const char *device, const char *pci_address);
 
 #endif

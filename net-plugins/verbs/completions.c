@@ -17,11 +17,8 @@ static void retire(lane_t *lane, uint32_t ordinal)
         slot_release(endpoint->net, record->slot);
         if (record->is_frame)
             endpoint->delivered = record->number + 1;
-        if (record->op) {
-            record->op->old = *record->old;
-            record->op->done = true;
-            lane->operations--;
-        }
+        if (record->op)
+            rma_retire(lane, record);
         if (!record->piece.source)
             continue;
         lane->writes_delivered++;

@@ -56,6 +56,7 @@ weft_status_t connect_begin(endpoint_t *endpoint, void *handle, size_t *handle_b
     };
     char why[WHY_BYTES] = "";
     events_collect(net);
+    locality_follow_gpu(net);
     for (nic_t *nic = net->nics; nic < net->nics + net->nic_count; nic++) {
         if (is_up(nic, why)) {
             handshake->nic_of_card[ours->card_count] = nic->index;

@@ -109,6 +109,9 @@ void endpoint_close(void *state)
     net_t *net = endpoint->net;
     halt_lanes(endpoint);
     recover_inbox_slots(endpoint);
+    /* The memory that these read may be deregistered next. */
+    while (endpoint->flushes)
+        visibility_advance(net);
     receive_drop_all(endpoint);
     for (uint32_t i = 0; i < endpoint->lane_count; i++)
         lane_close(&endpoint->lanes[i]);

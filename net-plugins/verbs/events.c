@@ -39,12 +39,14 @@ static void handle(nic_t *nic, const struct ibv_async_event *event)
     lane_t *lane;
     switch (event->event_type) {
     case IBV_EVENT_QP_FATAL: /* with which some NICs also report that their retries ran out */
-        lane = event->element.qp->qp_context;
+        if (!(lane = event->element.qp->qp_context))
+            break; /* a loopback, whose request fails too */
         failover_stop(lane, explain_lane(why, lane, what, DEVICE_REMEDY));
         return;
     case IBV_EVENT_QP_REQ_ERR:
     case IBV_EVENT_QP_ACCESS_ERR:
-        lane = event->element.qp->qp_context;
+        if (!(lane = event->element.qp->qp_context))
+            break;
         endpoint_break(
             lane->endpoint, "%s",
             explain_lane(why, lane, what, "check that no buffer is unmapped while in use"));
@@ -61,10 +63,12 @@ static void handle(nic_t *nic, const struct ibv_async_event *event)
         if (event->element.port_num != nic->port)
             return;
         nic->changed = true;
-        if (event->event_type == IBV_EVENT_PORT_ACTIVE)
+        if (event->event_type == IBV_EVENT_PORT_ACTIVE) {
             nic->down_since = 0;
-        else if (event->event_type == IBV_EVENT_PORT_ERR && !nic->down_since)
+            nic->cannot_flush = false;
+        } else if (event->event_type == IBV_EVENT_PORT_ERR && !nic->down_since) {
             nic->down_since = read_clock(CLOCK_MONOTONIC);
+        }
         break;
     case IBV_EVENT_QP_LAST_WQE_REACHED:
         ((lane_t *)event->element.qp->qp_context)->left_inbox = true;

@@ -30,7 +30,20 @@ const weft_setting_t verbs_settings[VERBS_SETTING_COUNT] = {
                          "instead of copied."},
     [VERBS_RELAXED_ORDERING] = {"WEFT_IB_RELAXED_ORDERING", WEFT_SETTING_BOOL, 0, "1",
                                 "Let PCIe reorder a NIC's accesses to payloads."},
+    [VERBS_GDR_LEVEL] = {"WEFT_IB_GDR_LEVEL", WEFT_SETTING_CHOICE, 0, "pxb",
+                         "How far a NIC may be from a GPU and still use its memory: loc, never; "
+                         "pix, one PCIe switch; pxb, several; phb, one NUMA node; sys, anywhere. "
+                         "The other values are NCCL's.",
+                         "NCCL_NET_GDR_LEVEL",
+                         "loc,nvl,nvb,c2c,0,pix,1,pxb,p2c,pxn,2,phb,3,sys,4,5"},
 };
+
+int verbs_gdr_limit(const weft_value_t *level)
+{
+    /* The places of pix, pxb, phb and sys among the choices. */
+    return (level->number >= 5) + (level->number >= 7) + (level->number >= 11) +
+           (level->number >= 13);
+}
 
 weft_status_t verbs_front_probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *probe,
                                 const char *name, bool needs_ainic)

@@ -13,6 +13,7 @@ typedef enum verbs_setting {
     VERBS_QUEUE_PAIRS,
     VERBS_ZERO_COPY,
     VERBS_RELAXED_ORDERING,
+    VERBS_GDR_LEVEL,
     VERBS_SETTING_COUNT
 } verbs_setting_t;
 
@@ -23,6 +24,9 @@ static inline const weft_value_t *verbs_setting(const weft_host_t *host, const w
 {
     return host->setting(job, verbs_settings[which].name);
 }
+
+/* The greatest pci_distance_t that this value of WEFT_IB_GDR_LEVEL allows, or 0 for none. */
+int verbs_gdr_limit(const weft_value_t *level);
 
 #define VERBS_PLUGIN(plugin_name, plugin_summary, plugin_probe)                                \
     {                                                                                          \

@@ -22,7 +22,8 @@ static int completion_entries(const lane_t *lane)
 }
 
 /* No call tells how much a device can send inline, so this asks for less until it agrees. Not
- * every provider sets errno when it refuses. */
+ * every provider sets errno when it refuses. With `sq_sig_all`, mlx5 would have the processor copy
+ * the results of short reads, even into a GPU. */
 static struct ibv_qp *create_queue_pair(lane_t *lane)
 {
     const nic_t *nic = lane->nic;
@@ -161,12 +162,16 @@ void lane_close(lane_t *lane)
         slot_release(nic->net, lane->requests[i % SEND_QUEUE_DEPTH].slot);
 }
 
+void lane_signal(lane_t *lane, struct ibv_send_wr *request)
+{
+    request->send_flags |= IBV_SEND_SIGNALED;
+    lane->unsignalled = 0;
+}
+
 request_t *lane_enter(lane_t *lane, struct ibv_send_wr *request, bool signalled)
 {
-    if (signalled || ++lane->unsignalled == SIGNAL_EVERY) {
-        request->send_flags |= IBV_SEND_SIGNALED;
-        lane->unsignalled = 0;
-    }
+    if (signalled || ++lane->unsignalled == SIGNAL_EVERY)
+        lane_signal(lane, request);
     request->wr_id = ID_SEND | lane->posted;
     lane->nic->net->counts.work_requests++;
     request_t *record = &lane->requests[lane->posted++ % SEND_QUEUE_DEPTH];

@@ -1,4 +1,4 @@
-/* How far each NIC is from the cores on which this process runs. */
+/* How far each NIC is from the cores on which this process runs, and from its GPU. */
 #include "verbs.h"
 
 #include <hwloc.h>
@@ -8,7 +8,8 @@
 enum {
     ADJACENT,
     SAME_PACKAGE,
-    REMOTE
+    REMOTE,
+    CORE_DISTANCES
 };
 
 /* False for a device that is not on PCI, and so equally near to all cores. */
@@ -63,4 +64,17 @@ void locality_measure(net_t *net)
         measure(net, first, other);
     hwloc_bitmap_free(first);
     hwloc_bitmap_free(other);
+}
+
+/* The cores decide only between NICs that are equally near to the GPU. */
+void locality_follow_gpu(net_t *net)
+{
+    const weft_device_t *gpu = net->host->device->home(net->job);
+    if (!gpu || gpu == net->home)
+        return;
+    net->home = gpu;
+    for (nic_t *nic = net->nics; nic < net->nics + net->nic_count; nic++)
+        nic->card.distance =
+            (uint8_t)(nic->card.distance % CORE_DISTANCES +
+                      CORE_DISTANCES * rdma_device_distance(nic->device.name, gpu->pci_address));
 }

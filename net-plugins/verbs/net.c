@@ -19,10 +19,10 @@ static void net_init(net_t *net, const weft_host_t *host, const weft_job_t *job)
     for (int i = 0; i < VERBS_SETTING_COUNT; i++)
         net->settings[i] = verbs_setting(host, job, i);
     net->cross_nic = host->setting(job, "WEFT_CROSS_NIC");
-    net->dmabuf = host->setting(job, "WEFT_DMABUF");
     net->peer_timeout = host->setting(job, "WEFT_PEER_TIMEOUT")->seconds;
     TAILQ_INIT(&net->endpoints);
     TAILQ_INIT(&net->due);
+    TAILQ_INIT(&net->flushes);
 }
 
 static weft_status_t net_open(const weft_host_t *host, const weft_job_t *job, void **opened)
@@ -84,6 +84,8 @@ static const weft_net_vtable_t vtable = {
     .progress = progress,
     .arm = progress_arm,
     .forget = regions_forget,
+    .takes_device = gpu_takes,
+    .nearest_nic = gpu_nearest_nic,
 };
 
 static uint32_t nics_per_peer(const net_t *net)

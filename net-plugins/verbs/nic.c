@@ -49,7 +49,8 @@ weft_status_t nic_prepare(nic_t *nic)
 
 void nic_release(nic_t *nic)
 {
-    loopback_close(nic);
+    loopback_close(&nic->for_atomics);
+    loopback_close(&nic->for_flushes);
     if (nic->inbox.shared)
         ibv_destroy_srq(nic->inbox.shared);
     inbox_close(&nic->inbox);

@@ -24,11 +24,14 @@ static void serve(endpoint_t *endpoint)
     }
 }
 
-/* Another NIC's queue may still hold messages that arrived whole. */
+/* Another NIC's queue may still hold messages that arrived whole. The end of a flush wakes the
+ * endpoint again. */
 static void report_breakage(endpoint_t *endpoint)
 {
     completions_drain(endpoint->net);
     serve(endpoint);
+    if (endpoint->flushes)
+        return;
     endpoint->reported = true;
     endpoint->net->host->net->broken(endpoint->link, "%s", endpoint->why);
 }
@@ -44,6 +47,8 @@ bool progress(void *state)
         events_collect(net);
         failover_tick(net, now);
     }
+    while (!TAILQ_EMPTY(&net->flushes) && visibility_advance(net))
+        moved = true;
     for (endpoint_t *endpoint; (endpoint = TAILQ_FIRST(&net->due)); moved = true) {
         serve(endpoint);
         if (endpoint->broken && !endpoint->reported && !endpoint->handshake)
@@ -64,8 +69,8 @@ weft_status_t progress_arm(void *state, int *fd)
             events_ruin(completions->nic, "a completion queue cannot be armed");
         completions->armed = true;
     }
-    /* What completed before the queue was armed makes no event. */
-    if (completions_collect(net) || !TAILQ_EMPTY(&net->due))
+    /* What completed before the queue was armed makes no event, and nor does a flush. */
+    if (completions_collect(net) || !TAILQ_EMPTY(&net->due) || !TAILQ_EMPTY(&net->flushes))
         return WEFT_PENDING;
     *fd = net->events;
     return WEFT_OK;

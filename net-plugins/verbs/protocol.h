@@ -26,7 +26,7 @@ typedef struct card {
     uint32_t megabits;
     uint16_t lid;
     int16_t rail, plane; /* plane: -1 if none was given */
-    uint8_t distance;    /* from the rank's cores: 0 is nearest */
+    uint8_t distance;    /* from the rank's GPU, and then from its cores: the least is nearest */
     uint8_t mtu;         /* enum ibv_mtu */
     uint8_t is_roce, needs_gid;
     uint8_t reads; /* and atomics that a queue pair may have under way, in either direction */
@@ -59,7 +59,8 @@ _Static_assert(sizeof(handle_t) <= WEFT_NET_MAX_HANDLE, "a handle must fit");
 typedef struct window_key {
     uint64_t address;
     uint32_t key;
-    uint16_t lane, has_atomics;
+    uint16_t lane;
+    uint8_t has_atomics, on_gpu;
 } window_key_t;
 
 /* ---- Frames ----
@@ -87,6 +88,10 @@ typedef struct frame {
     uint16_t lost_paths;
 } frame_t;
 
+/* A payload in a GPU is slow to copy, so its peer registers even a short buffer. A sender says so
+ * by this bit of the ticket, and a receiver in its grants. */
+#define TICKET_ON_GPU (UINT64_C(1) << 63)
+
 typedef struct announcement {
     uint64_t length, ticket;
 } announcement_t;
@@ -96,7 +101,9 @@ typedef struct announcement {
 typedef struct grant_frame {
     uint64_t ticket, wanted, address;
     uint32_t bytes;
-    uint16_t id, paths; /* those that have a key */
+    uint16_t id;
+    uint8_t paths; /* those that have a key */
+    uint8_t on_gpu;
     uint32_t keys[MAX_PATHS];
 } grant_frame_t;
 

@@ -13,9 +13,10 @@ static void refuse(endpoint_t *endpoint, const char *what)
 static void queue_fetch(endpoint_t *endpoint, uint64_t ticket, weft_net_op_t *op)
 {
     work_t *work = work_of(op);
-    *work = (work_t){.ticket = ticket,
+    bool meets_gpu = is_on_gpu(op->memory) || ticket & TICKET_ON_GPU;
+    *work = (work_t){.ticket = ticket & ~TICKET_ON_GPU,
                      .wanted = op->length,
-                     .placing = !region_pays(endpoint->net, op->buffer, op->length)};
+                     .placing = !region_pays(endpoint->net, op->buffer, op->length, meets_gpu)};
     STAILQ_INSERT_TAIL(&endpoint->fetches, work, in_queue);
 }
 
@@ -32,12 +33,13 @@ weft_status_t receive_fetch(void *state, uint64_t ticket, weft_net_op_t *op)
 
 static void offer_keys(endpoint_t *endpoint, grant_t *grant, grant_frame_t *frame)
 {
-    uint8_t *address = (uint8_t *)op_of(grant->work)->buffer + grant->offset;
-    uint32_t lanes = endpoint_best(endpoint, UINT32_MAX), nics = 0;
-    EACH_BIT (i, lanes)
-        nics |= 1U << endpoint->lanes[i].nic->index;
-    grant->region = region_acquire(endpoint->net, address, grant->bytes, nics, true);
+    const weft_net_op_t *op = op_of(grant->work);
+    uint8_t *address = (uint8_t *)op->buffer + grant->offset;
+    uint32_t lanes = endpoint_best(endpoint, UINT32_MAX);
+    grant->region = region_acquire(endpoint->net, op->memory, address, grant->bytes,
+                                   endpoint_nics_of(endpoint, lanes), true);
     frame->address = (uintptr_t)address;
+    frame->on_gpu = is_on_gpu(op->memory);
     EACH_BIT (i, grant->region ? lanes : 0) {
         const lane_t *lane = &endpoint->lanes[i];
         frame->paths |= 1U << lane->path;
@@ -85,23 +87,31 @@ static void count_arrival(endpoint_t *endpoint, grant_t *grant, uint32_t bytes)
     work->moved += bytes;
     if ((grant->missing -= bytes))
         return;
+    if (work->moved == work->wanted && work->flush.nics)
+        visibility_await(&work->flush);
+    else if (work->moved == work->wanted)
+        endpoint_finish(endpoint, work);
     region_release(grant->region);
     endpoint->grants_used &= ~(1U << (grant - endpoint->grants));
     endpoint->granted_bytes -= grant->bytes;
     *grant = (grant_t){0};
-    if (work->moved == work->wanted)
-        endpoint_finish(endpoint, work);
 }
 
 void receive_write(lane_t *lane, uint32_t id, uint32_t bytes)
 {
     endpoint_t *endpoint = lane->endpoint;
     grant_t *grant = find_grant(endpoint, id, bytes);
-    if (!grant || !grant->region) {
+    if (!grant || !grant->region || !grant->region->on[lane->nic->index]) {
         refuse(endpoint, "a write that was not granted");
         return;
     }
     lane->writes_arrived++;
+    work_t *work = grant->work;
+    if (is_on_gpu(op_of(work)->memory))
+        work->flush = (flush_t){.endpoint = endpoint,
+                                .region = grant->region,
+                                .address = op_of(work)->buffer,
+                                .nics = work->flush.nics | 1U << lane->nic->index};
     count_arrival(endpoint, grant, bytes);
 }
 
@@ -112,12 +122,16 @@ static bool accept_data(endpoint_t *endpoint, const data_frame_t *data, uint32_t
         return false;
     work_t *work = grant->work;
     uint64_t offset = grant->offset + data->offset;
-    if (!work->placing)
-        copy_bytes((uint8_t *)op_of(work)->buffer + offset, data + 1, bytes);
-    else if (offset == work->moved && (bytes % 64 == 0 || offset + bytes == work->wanted))
-        endpoint->net->host->net->place(op_of(work), offset, data + 1, bytes);
-    else
+    weft_net_op_t *op = op_of(work);
+    if (work->placing) {
+        if (offset != work->moved || (bytes % 64 && offset + bytes != work->wanted))
+            return false;
+        endpoint->net->host->net->place(op, offset, data + 1, bytes);
+    } else if (!is_on_gpu(op->memory)) {
+        copy_bytes((uint8_t *)op->buffer + offset, data + 1, bytes);
+    } else if (!gpu_copy(endpoint, (uint8_t *)op->buffer + offset, data + 1, bytes)) {
         return false;
+    }
     endpoint->net->counts.bytes_copied += bytes;
     count_arrival(endpoint, grant, bytes);
     return true;

@@ -10,6 +10,7 @@ typedef struct link {
     lane_t *lane;    /* by which this rank sends, from its first key on */
     words_t words;   /* one for each request of that lane: an atomic's result, or a value to put */
     uint32_t taken, posted;
+    bool needs_fence; /* puts into a GPU have been flushed since the last signal */
     weft_rma_op_t *waiting[WEFT_RMA_DEPTH]; /* for a doorbell, or for room */
 } link_t;
 
@@ -23,7 +24,7 @@ static weft_status_t open_job(const weft_host_t *host, const weft_job_t *job, vo
                                                 "RDMAV_FORK_SAFE=1, or use Linux 5.13 or later");
     weft_status_t status = net_open_nics(net);
     traits->planes = net->nic_count;
-    traits->ordered = traits->passive = true;
+    traits->ordered = traits->passive = traits->takes_device = true;
     return status;
 }
 
@@ -70,7 +71,7 @@ static weft_status_t key_offer(void *state, weft_rma_window_t *window, void *han
     if (!registration)
         return WEFT_ERR_UNSUPPORTED;
     window_key_t key = {(uintptr_t)window->base, registration->rkey, (uint16_t)lane->index,
-                        exposure_admits_atomics(lane->nic, window)};
+                        exposure_admits_atomics(lane->nic, window), window->device != NULL};
     if (window->plane_bytes)
         key.address +=
             window->bytes - (lane->nic->net->nic_count - lane->nic->index) * window->plane_bytes;
@@ -123,47 +124,131 @@ void rma_describe(struct ibv_send_wr *request, const weft_rma_op_t *op, uint64_t
     request->wr.atomic.swap = op->operand;
 }
 
-static bool goes_inline(const link_t *link, const weft_rma_op_t *op)
+static bool is_local_on_gpu(const weft_rma_op_t *op)
 {
-    return op->action == WEFT_RMA_PUT && op->bytes <= link->endpoint->inline_bytes;
+    return op->local_window && op->local_window->device;
 }
 
-static void enter(link_t *link, weft_rma_op_t *op, struct ibv_send_wr *request,
-                  struct ibv_sge *buffer, bool signalled)
+static bool puts_into_gpu(const weft_rma_op_t *op)
 {
-    lane_t *lane = link->lane;
+    return op->action == WEFT_RMA_PUT && ((const window_key_t *)op->key)->on_gpu;
+}
+
+/* The processor copies inline data. */
+static bool goes_inline(const link_t *link, const weft_rma_op_t *op)
+{
+    return op->action == WEFT_RMA_PUT && op->bytes <= link->endpoint->inline_bytes &&
+           !is_local_on_gpu(op);
+}
+
+/* The work requests for one doorbell. */
+typedef struct batch {
+    struct ibv_send_wr requests[SEND_QUEUE_DEPTH];
+    struct ibv_sge buffers[SEND_QUEUE_DEPTH];
+    uint32_t count;
+    weft_rma_op_t *unflushed; /* the last of some puts into one window in a GPU */
+} batch_t;
+
+/* Adds a request whose local side is its word of the link. `op`, if any, ends with it. */
+static struct ibv_send_wr *add_request(link_t *link, batch_t *batch, weft_rma_op_t *op,
+                                       uint64_t bytes, uint64_t **word)
+{
+    struct ibv_send_wr *request = &batch->requests[batch->count];
+    struct ibv_sge *buffer = &batch->buffers[batch->count++];
+    *word = &link->words.at[link->lane->posted % SEND_QUEUE_DEPTH];
+    *buffer = (struct ibv_sge){(uintptr_t)*word, (uint32_t)bytes, link->words.registration->lkey};
+    *request = (struct ibv_send_wr){.next = request + 1, .sg_list = buffer, .num_sge = 1};
+    request_t *record = lane_enter(link->lane, request, false);
+    record->op = op;
+    record->old = *word;
+    return request;
+}
+
+/* A write is acknowledged before it has reached the GPU. A read behind it comes back only after
+ * that, as in visibility.c, and needs nothing of the peer's processor. */
+static void add_flush(link_t *link, batch_t *batch)
+{
+    weft_rma_op_t *last = batch->unflushed;
+    if (!last)
+        return;
+    const window_key_t *key = last->key;
+    uint64_t *word;
+    rma_describe(add_request(link, batch, last, 1, &word),
+                 &(weft_rma_op_t){.action = WEFT_RMA_GET, .offset = last->offset}, key->address,
+                 key->key);
+    batch->unflushed = NULL;
+    link->needs_fence = true;
+}
+
+static void add_operation(link_t *link, batch_t *batch, weft_rma_op_t *op)
+{
     const window_key_t *key = op->key;
-    uint64_t *word = &link->words.at[lane->posted % SEND_QUEUE_DEPTH];
-    *request = (struct ibv_send_wr){.sg_list = buffer, .num_sge = 1};
-    *buffer = (struct ibv_sge){(uintptr_t)op->local, (uint32_t)op->bytes};
+    bool awaits_flush = puts_into_gpu(op);
+    if (batch->unflushed && (!awaits_flush || batch->unflushed->key != key))
+        add_flush(link, batch);
+    if (awaits_flush) {
+        rma_work_of(op)->earlier = batch->unflushed;
+        batch->unflushed = op;
+    }
+    uint64_t *word;
+    struct ibv_send_wr *request =
+        add_request(link, batch, awaits_flush ? NULL : op, op->bytes, &word);
     if (goes_inline(link, op)) {
-        request->send_flags = IBV_SEND_INLINE;
+        request->sg_list->addr = (uintptr_t)op->local;
+        request->send_flags |= IBV_SEND_INLINE;
     } else if (op->local_window) {
-        buffer->lkey = exposure_on(lane->nic, op->local_window)->lkey;
+        request->sg_list->addr = (uintptr_t)op->local;
+        request->sg_list->lkey = exposure_on(link->lane->nic, op->local_window)->lkey;
     } else {
         *word = op->operand;
-        buffer->addr = (uintptr_t)word;
-        buffer->lkey = link->words.registration->lkey;
+    }
+    /* Without a fence, an atomic need not wait for an earlier read. */
+    if (op->action == WEFT_RMA_SIGNAL && link->needs_fence) {
+        request->send_flags |= IBV_SEND_FENCE;
+        link->needs_fence = false;
     }
     rma_describe(request, op, key->address, key->key);
-    request_t *record = lane_enter(lane, request, signalled);
-    record->op = op;
-    record->old = word;
 }
 
 static void ring(link_t *link)
 {
-    uint32_t count = MIN(link->taken - link->posted, lane_room(link->lane));
-    struct ibv_send_wr requests[WEFT_RMA_DEPTH];
-    struct ibv_sge buffers[WEFT_RMA_DEPTH];
-    for (uint32_t i = 0; i < count; i++) {
-        bool last = i + 1 == count;
-        enter(link, link->waiting[link->posted++ % WEFT_RMA_DEPTH], &requests[i], &buffers[i],
-              last);
-        requests[i].next = last ? NULL : &requests[i + 1];
+    batch_t batch;
+    batch.count = 0;
+    batch.unflushed = NULL;
+    for (; link->posted != link->taken; link->posted++) {
+        weft_rma_op_t *op = link->waiting[link->posted % WEFT_RMA_DEPTH];
+        if (lane_room(link->lane) < 1U + (batch.unflushed != NULL) + puts_into_gpu(op))
+            break;
+        add_operation(link, &batch, op);
     }
-    if (count)
-        lane_post(link->lane, requests);
+    add_flush(link, &batch);
+    if (!batch.count)
+        return;
+    struct ibv_send_wr *last = &batch.requests[batch.count - 1];
+    last->next = NULL;
+    lane_signal(link->lane, last);
+    lane_post(link->lane, batch.requests);
+}
+
+void rma_retire(lane_t *lane, const request_t *record)
+{
+    weft_rma_op_t *op = record->op;
+    op->old = *record->old;
+    if (op->action == WEFT_RMA_GET && is_local_on_gpu(op)) {
+        flush_t *flush = &rma_work_of(op)->flush;
+        *flush = (flush_t){.endpoint = lane->endpoint,
+                           .region = &((exposure_t *)op->local_window->state)->region,
+                           .address = op->local,
+                           .nics = 1U << lane->nic->index,
+                           .get = op};
+        visibility_await(flush);
+        lane->operations--;
+        return;
+    }
+    for (bool chained = puts_into_gpu(op); op; op = chained ? rma_work_of(op)->earlier : NULL) {
+        op->done = true;
+        lane->operations--;
+    }
 }
 
 /* Nothing tells whether an addition arrived before its lane failed, so it cannot be made again. */

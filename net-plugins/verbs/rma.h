@@ -8,7 +8,6 @@
 /* A window's `state`. */
 typedef struct exposure {
     region_t region;
-    uint32_t refused; /* NICs on which it cannot be registered */
     /* Most NICs' atomics are atomic only against their own. So one NIC, once chosen, makes all that
      * a window gets. */
     nic_t *atomic_nic;
@@ -16,7 +15,7 @@ typedef struct exposure {
 
 /* ---- exposure.c ---- */
 
-/* NULL, with a warning, if the window cannot be registered on the NIC. */
+/* NULL if the window cannot be registered on the NIC, with a warning unless its GPU is too far. */
 const struct ibv_mr *exposure_on(nic_t *nic, weft_rma_window_t *window);
 /* Whether peers may make atomics through the NIC, on which the window is registered. */
 bool exposure_admits_atomics(nic_t *nic, const weft_rma_window_t *window);

@@ -32,7 +32,7 @@ static bool reserve_ticket(endpoint_t *endpoint)
 
 static bool is_eager(const weft_net_op_t *op)
 {
-    return op->length <= EAGER_BYTES;
+    return op->length <= EAGER_BYTES && !is_on_gpu(op->memory);
 }
 
 static bool compose_message(endpoint_t *endpoint, weft_net_op_t *op)
@@ -55,7 +55,8 @@ static bool compose_message(endpoint_t *endpoint, weft_net_op_t *op)
         return true;
     }
     ticket_t *ticket = &endpoint->tickets[endpoint->free_ticket];
-    *(announcement_t *)at = (announcement_t){op->length, endpoint->free_ticket};
+    *(announcement_t *)at = (announcement_t){
+        op->length, endpoint->free_ticket | (is_on_gpu(op->memory) ? TICKET_ON_GPU : 0)};
     endpoint->free_ticket = ticket->next_free;
     ticket->work = work_of(op);
     ticket->work->granted = ticket->work->moved = 0;
@@ -100,12 +101,13 @@ static uint32_t lanes_with_keys(const endpoint_t *endpoint, const source_t *sour
 
 static region_t *register_source(endpoint_t *endpoint, const source_t *source)
 {
-    uint32_t nics = 0;
-    EACH_BIT (i, lanes_with_keys(endpoint, source))
-        nics |= 1U << endpoint->lanes[i].nic->index;
-    if (!nics || !region_pays(endpoint->net, op_of(source->work)->buffer, source->grant.wanted))
+    const weft_net_op_t *op = op_of(source->work);
+    uint32_t nics = endpoint_nics_of(endpoint, lanes_with_keys(endpoint, source));
+    if (!nics || !region_pays(endpoint->net, op->buffer, source->grant.wanted,
+                              is_on_gpu(op->memory) || source->grant.on_gpu))
         return NULL;
-    return region_acquire(endpoint->net, source->bytes, source->grant.bytes, nics, false);
+    return region_acquire(endpoint->net, op->memory, source->bytes, source->grant.bytes, nics,
+                          false);
 }
 
 void send_piece_again(endpoint_t *endpoint, piece_t piece)
@@ -234,7 +236,10 @@ static bool try_to_copy(endpoint_t *endpoint, piece_t *piece)
         if (!data)
             break;
         *data = (data_frame_t){piece->source->grant.id, piece->offset};
-        copy_bytes(data + 1, piece->source->bytes + piece->offset, bytes);
+        if (!is_on_gpu(op_of(piece->source->work)->memory))
+            copy_bytes(data + 1, piece->source->bytes + piece->offset, bytes);
+        else if (!gpu_copy(endpoint, data + 1, piece->source->bytes + piece->offset, bytes))
+            return false;
         piece->offset += bytes;
         piece->bytes -= bytes;
         gone.bytes += bytes;

@@ -14,6 +14,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <time.h>
+#include <weft/plugin/device.h>
 #include <weft/plugin/rma.h>
 
 #define SEND_QUEUE_DEPTH 64
@@ -39,7 +40,8 @@ typedef struct endpoint endpoint_t;
 typedef struct region {
     struct ibv_mr *on[MAX_NICS];
     uint64_t allocation; /* 0: it lasts for one transfer */
-    bool refused;        /* the whole allocation cannot be registered */
+    uint32_t users;   /* its cache or window, and transfers: a program may free a buffer in use */
+    uint32_t refused; /* NICs on which it cannot be registered */
     LIST_ENTRY(region) in_cache;
 } region_t;
 
@@ -55,6 +57,9 @@ typedef struct words {
     uint64_t *at;
     struct ibv_mr *registration;
 } words_t;
+
+/* A queue pair that is connected to itself, and takes one request at a time. */
+typedef struct loopback loopback_t;
 
 /* Posted receives: a NIC's shared receive queue or, if it has none, one lane's own. */
 typedef struct inbox {
@@ -91,10 +96,22 @@ struct nic {
     struct ibv_comp_channel *channel;
     inbox_t inbox;
     void *hook_state;
-    struct loopback *loopback;
+    loopback_t *for_atomics, *for_flushes;
+    bool cannot_flush;                      /* until its port comes up again */
     SLIST_HEAD(, lane) lanes[LANE_BUCKETS]; /* by queue pair number */
     uint64_t bytes_written;
 };
+
+/* An operation whose bytes some NICs have written towards a GPU, which may not see them yet. */
+typedef struct flush {
+    TAILQ_ENTRY(flush) in_net;
+    endpoint_t *endpoint;
+    region_t *region;
+    const void *address;
+    uint32_t nics;
+    bool covered;       /* by the read that is under way */
+    weft_rma_op_t *get; /* NULL: this is part of a work_t */
+} flush_t;
 
 /* What the engine keeps in an operation's scratch. */
 typedef struct work {
@@ -102,8 +119,15 @@ typedef struct work {
     uint64_t ticket;
     uint64_t wanted, granted, moved; /* bytes */
     bool placing;                    /* of a fetch: all of it comes as data frames, in order */
+    flush_t flush;
 } work_t;
 typedef STAILQ_HEAD(work_queue, work) work_queue_t;
+
+/* The same for a one-sided operation. */
+typedef union rma_work {
+    weft_rma_op_t *earlier; /* of a put into a GPU: another that the same read makes visible */
+    flush_t flush;          /* of a get into one */
+} rma_work_t;
 
 /* A grant at the receiver. */
 typedef struct grant {
@@ -218,6 +242,7 @@ struct endpoint {
     incoming_t incoming[WINDOW];
 
     work_queue_t sends, fetches, finished;
+    uint32_t flushes;
     ticket_t *tickets;
     uint32_t ticket_count, free_ticket;
     grant_t grants[MAX_GRANTS];
@@ -233,12 +258,13 @@ struct net {
     const weft_host_t *host;
     const weft_job_t *job;
     const weft_value_t *settings[VERBS_SETTING_COUNT];
-    const weft_value_t *cross_nic, *dmabuf;
+    const weft_value_t *cross_nic;
     double peer_timeout;
 
     nic_t *nics;
     uint32_t nic_count;
-    int events; /* an epoll set; -1 until the first endpoint */
+    const weft_device_t *home; /* the GPU from which their distances count */
+    int events;                /* an epoll set; -1 until the first endpoint */
     double next_tick, next_attempt;
     unsigned busy_passes;
     SLIST_HEAD(, completions) completions;
@@ -252,6 +278,10 @@ struct net {
     SLIST_HEAD(, slot) free_slots;
     bool cannot_grow, starved;
     LIST_HEAD(, region) cache[CACHE_BUCKETS]; /* by allocation */
+
+    TAILQ_HEAD(, flush) flushes;
+    nic_t *flushing; /* on which a read is under way */
+    double flush_deadline;
 
     struct {
         uint64_t messages, work_requests, doorbells, bytes_copied, registrations;
@@ -267,6 +297,17 @@ static inline work_t *work_of(weft_net_op_t *op)
 static inline weft_net_op_t *op_of(work_t *work)
 {
     return (weft_net_op_t *)((char *)work - offsetof(weft_net_op_t, scratch));
+}
+
+static inline rma_work_t *rma_work_of(weft_rma_op_t *op)
+{
+    _Static_assert(sizeof(rma_work_t) <= sizeof(op->scratch), "work must fit in the scratch");
+    return (rma_work_t *)op->scratch;
+}
+
+static inline bool is_on_gpu(weft_memory_t memory)
+{
+    return memory > WEFT_MEMORY_HOST;
 }
 
 static inline double read_clock(clockid_t clock)
@@ -297,6 +338,14 @@ static inline uint32_t endpoint_best(const endpoint_t *endpoint, uint32_t lanes)
     return lanes & endpoint->preferred ? lanes & endpoint->preferred : lanes;
 }
 
+static inline uint32_t endpoint_nics_of(const endpoint_t *endpoint, uint32_t lanes)
+{
+    uint32_t nics = 0;
+    EACH_BIT (i, lanes)
+        nics |= 1U << endpoint->lanes[i].nic->index;
+    return nics;
+}
+
 static inline uint32_t endpoint_lanes_of(const endpoint_t *endpoint, uint32_t path)
 {
     return ((1U << endpoint->lanes_per_path) - 1) << path * endpoint->lanes_per_path;
@@ -320,6 +369,24 @@ bool survey_refresh(nic_t *nic, char why[WHY_BYTES]);
 
 /* Sets each card's distance from the cores that this process may use. */
 void locality_measure(net_t *net);
+/* Adds that from the rank's GPU, which it may choose at any time. */
+void locality_follow_gpu(net_t *net);
+
+/* ---- gpu.c ---- */
+
+/* Whether the NIC is near enough to the GPU to use its memory. Reads sysfs. */
+bool gpu_is_in_reach(const nic_t *nic, const weft_device_t *gpu);
+/* The slow way to or from a GPU's memory. If it fails, it breaks the endpoint. */
+bool gpu_copy(endpoint_t *endpoint, void *to, const void *from, size_t bytes);
+bool gpu_takes(void *state, const weft_allocation_t *allocation);
+void gpu_nearest_nic(void *state, const weft_device_t *gpu, weft_net_nic_t *report);
+
+/* ---- visibility.c ---- */
+
+/* Ends the operation once the GPU can see its bytes. The caller has filled in all but the list. */
+void visibility_await(flush_t *flush);
+/* Call it while `net->flushes` has any. Returns whether one has got further. */
+bool visibility_advance(net_t *net);
 
 /* ---- nic.c ---- */
 
@@ -334,7 +401,15 @@ unsigned nic_remote_access(const nic_t *nic);
 
 /* ---- loopback.c, rma.c ---- */
 
-void loopback_close(nic_t *nic);
+/* Opens `*loopback` unless it is open. False sets errno, and it must still be closed. */
+bool loopback_open(nic_t *nic, loopback_t **loopback);
+void loopback_close(loopback_t **loopback);
+/* Posts a read or an atomic, of which the caller has set the opcode and the remote side. */
+bool loopback_post(loopback_t *loopback, const struct ibv_send_wr *request, uint32_t bytes);
+/* Whether that has ended. If it has failed, sets `*fault`. */
+bool loopback_poll(loopback_t *loopback, const char **fault);
+/* The lane's request has completed. */
+void rma_retire(lane_t *lane, const request_t *record);
 extern const weft_rma_vtable_t rma_vtable;
 
 /* ---- inbox.c ---- */
@@ -362,15 +437,21 @@ void slots_free(net_t *net);
 
 /* ---- registration.c ---- */
 
-/* If there is none, `found` is still valid, with no DMA-BUF. */
 bool region_find_allocation(const net_t *net, void *address, size_t bytes,
                             weft_allocation_t *found);
-/* Through its DMA-BUF, if it has one. NULL sets errno. */
-struct ibv_mr *region_register(const nic_t *nic, const weft_allocation_t *range, unsigned access);
-/* Whether a transfer of this range is better registered than copied. */
-bool region_pays(net_t *net, void *address, uint64_t bytes);
+/* Registers a range of an allocation by the core's rule, or with NULL one of the program's own host
+ * memory. NULL sets errno. */
+struct ibv_mr *region_register(const nic_t *nic, const weft_allocation_t *allocation, void *address,
+                               size_t bytes, unsigned access);
+/* Registers a whole allocation on a set of NICs, until it is forgotten. NULL: one cannot take it.
+ */
+region_t *region_of(net_t *net, const weft_allocation_t *allocation, uint32_t nics);
+/* Whether a transfer of this range is better registered than copied. `meets_gpu`: at one end or
+ * both it lies in a GPU. */
+bool region_pays(net_t *net, void *address, uint64_t bytes, bool meets_gpu);
 /* Registers a range on a set of NICs. NULL: it has to be copied. */
-region_t *region_acquire(net_t *net, void *address, size_t bytes, uint32_t nics, bool written);
+region_t *region_acquire(net_t *net, weft_memory_t memory, void *address, size_t bytes,
+                         uint32_t nics, bool written);
 void region_release(region_t *region);
 /* Ends its registrations. */
 void region_clear(region_t *region);
@@ -389,6 +470,8 @@ void lane_halt(lane_t *lane);
 void lane_close(lane_t *lane);
 /* Numbers a work request, for which the lane has room, and returns its zeroed record. */
 request_t *lane_enter(lane_t *lane, struct ibv_send_wr *request, bool signalled);
+/* Asks for a completion of the request that was entered last. */
+void lane_signal(lane_t *lane, struct ibv_send_wr *request);
 /* Rings the doorbell for a chain of those. */
 void lane_post(lane_t *lane, struct ibv_send_wr *first);
 /* Asks the peer's NIC to acknowledge all that the lane has sent. */

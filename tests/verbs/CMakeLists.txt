@@ -21,10 +21,10 @@ set_target_properties(fake-ionic PROPERTIES OUTPUT_NAME ionic SOVERSION 1 C_VISI
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # These run in the guest.
-weft_add_test_program(verbs-engine SOURCES engine.c rig.c ${PROJECT_SOURCE_DIR}/net-plugins/ib/hooks.c
-                      LIBRARIES verbs_fabric weft_verbs)
-target_link_options(test-verbs-engine PRIVATE LINKER:--wrap=ibv_reg_dmabuf_mr,--wrap=ibv_reg_mr_iova2
-                    LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq
+weft_add_test_program(verbs-engine
+  SOURCES engine.c engine_gpu.c gpu_nic.c rig.c ${PROJECT_SOURCE_DIR}/net-plugins/ib/hooks.c
+  LIBRARIES verbs_fabric weft_verbs)
+target_link_options(test-verbs-engine PRIVATE LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq
                     LINKER:--wrap=ibv_get_async_event,--wrap=ibv_ack_async_event)
 weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c one_sided.c rails.c
                       LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})

@@ -3,27 +3,16 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define PAGE 4096
-
-static side_t *const near = &rig.sides[0], *const far = &rig.sides[1];
 
 /* ---- What Soft-RoCE lacks or does not show, through the linker's --wrap ---- */
 
 static bool frugal; /* a device with no shared receive queue, which sends nothing inline */
-static unsigned last_access;
-static int dmabuf_registrations;
 static struct ibv_async_event made_up_event;
 static struct ibv_context *event_context; /* where it is still to be read */
 static bool event_is_made_up;
 
 __typeof__(ibv_create_qp) __real_ibv_create_qp, __wrap_ibv_create_qp;
 __typeof__(ibv_create_srq) __real_ibv_create_srq, __wrap_ibv_create_srq;
-__typeof__(ibv_reg_mr_iova2) __real_ibv_reg_mr_iova2, __wrap_ibv_reg_mr_iova2;
-__typeof__(ibv_reg_dmabuf_mr) __wrap_ibv_reg_dmabuf_mr;
 __typeof__(ibv_get_async_event) __real_ibv_get_async_event, __wrap_ibv_get_async_event;
 __typeof__(ibv_ack_async_event) __real_ibv_ack_async_event, __wrap_ibv_ack_async_event;
 
@@ -56,56 +45,13 @@ struct ibv_srq *__wrap_ibv_create_srq(struct ibv_pd *domain, struct ibv_srq_init
     return frugal ? NULL : __real_ibv_create_srq(domain, wanted);
 }
 
-struct ibv_mr *__wrap_ibv_reg_mr_iova2(struct ibv_pd *domain, void *address, size_t bytes,
-                                       uint64_t iova, unsigned access)
-{
-    last_access = access;
-    return __real_ibv_reg_mr_iova2(domain, address, bytes, iova, access);
-}
-
-/* A memfd stands for the DMA-BUF. As in the kernel, the pages come from the descriptor and the
- * offset alone, which must lie as far into a page as the iova. */
-struct ibv_mr *__wrap_ibv_reg_dmabuf_mr(struct ibv_pd *domain, uint64_t offset, size_t bytes,
-                                        uint64_t iova, int fd, int access)
-{
-    struct stat file;
-    CHECK(!fstat(fd, &file) && offset + bytes <= (uint64_t)file.st_size);
-    CHECK_EQUAL(offset % PAGE, iova % PAGE);
-    char *pages = mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    CHECK(pages != MAP_FAILED);
-    dmabuf_registrations++;
-    return __real_ibv_reg_mr_iova2(domain, pages + offset, bytes, iova, (unsigned)access);
-}
-
 /* ---- Cases ---- */
 
-/* Stops lanes at random moments, from either side or both, while messages of every kind are on
- * their way in both directions. */
 static void lose_lanes(void)
 {
-    static const size_t sizes[] = {0, 8, 8, 150, 3000, EAGER_BYTES + 1, 20000, 40000, 400000};
     rig_begin("rxe_");
-    rig.settings[VERBS_NICS].number = 3;
-    uint64_t first = test_number("TEST_SEED", 1), rounds = test_number("TEST_ROUNDS", 6);
-    for (uint64_t seed = first; seed < first + rounds; seed++) {
-        uint64_t state = seed;
-        test_context("seed %ju", (uintmax_t)seed);
-        rig.settings[VERBS_QUEUE_PAIRS].number = (int64_t)(1 + seed % 2);
-        rig_connect();
-        uint32_t per_path = near->endpoint->lanes_per_path, count = near->endpoint->lane_count;
-        uint32_t spared = (uint32_t)(2 - test_random(&state) % 5 / 2);
-        for (int i = 0; i < 48; i++) {
-            uint64_t size = test_random(&state) % (i % 8 ? 5 : TEST_COUNT(sizes));
-            rig_send(test_random(&state) % 4 ? near : far, NULL, sizes[i % 16 ? size : 8]);
-            for (uint64_t steps = test_random(&state) % 6; steps > 2; steps--)
-                rig_step();
-            uint32_t victim = (uint32_t)(test_random(&state) % count);
-            if (victim / per_path != spared && (test_random(&state) % 10 == 0 || i == 33))
-                failover_stop(&rig.sides[test_random(&state) % 2].endpoint->lanes[victim], "cut");
-        }
-        rig_settle();
-        CHECK_EQUAL(near->endpoint->live, far->endpoint->live);
-    }
+    for (uint64_t round = 0; round < test_number("TEST_ROUNDS", 6); round++)
+        rig_lose_lanes(test_number("TEST_SEED", 1) + round, false);
     rig_end();
 }
 
@@ -120,7 +66,7 @@ static void arrived_write_is_not_repeated(void)
 {
     rig_begin("rxe_a");
     rig_connect();
-    rig_send(near, NULL, 200 * KIB);
+    rig_send(near, 200 * KIB);
     lane_t *lane = &near->endpoint->lanes[1];
     uint32_t before = lane->posted;
     while (lane->posted == before)
@@ -142,11 +88,11 @@ static void full_window_does_not_hide_a_loss(void)
 {
     rig_begin("rxe_a");
     rig_connect();
-    rig_send(far, NULL, 8);
+    rig_send(far, 8);
     rig_settle();
     failover_stop(near->endpoint->lanes, "cut");
     for (int i = 0; i < 2 * WINDOW; i++)
-        rig_send(near, NULL, 8);
+        rig_send(near, 8);
     rig_settle();
     CHECK_THAT(!far->endpoint->lanes->found_here, "the receiver had to wait for its NIC");
     rig_end();
@@ -156,7 +102,7 @@ static void receipt_stands_in_for_a_lost_acknowledgement(void)
 {
     rig_begin("rxe0");
     rig_connect();
-    rig_send(near, NULL, 40 * KIB);
+    rig_send(near, 40 * KIB);
     lane_t *lane = near->endpoint->lanes;
     while (!near->endpoint->source_count)
         rig_step();
@@ -174,7 +120,7 @@ static void sends_wait_for_credit(void)
     rig_begin("rxe0");
     rig_connect();
     for (int i = 0; i < WINDOW + 10; i++)
-        rig_send(near, NULL, 8);
+        rig_send(near, 8);
     for (int i = 0; i < 100; i++)
         rig.vtable->progress(near->net);
     CHECK_EQUAL(near->sends_ended, WINDOW);
@@ -212,54 +158,27 @@ static void settings_reach_the_queue_pair(void)
         CHECK_EQUAL(got.timeout, 20);
         CHECK(!made.sq_sig_all && side->endpoint->lanes->queue_pair->srq);
     }
-    rig_send(near, NULL, 40 * KIB);
+    rig_send(near, 40 * KIB);
     rig_settle();
-    CHECK(last_access & IBV_ACCESS_RELAXED_ORDERING);
+    CHECK(gpu_nic.last_access & IBV_ACCESS_RELAXED_ORDERING);
     rig.settings[VERBS_RELAXED_ORDERING].number = 0;
-    rig_send(near, NULL, 40 * KIB);
+    rig_send(near, 40 * KIB);
     rig_settle();
-    CHECK(!(last_access & IBV_ACCESS_RELAXED_ORDERING));
+    CHECK(!(gpu_nic.last_access & IBV_ACCESS_RELAXED_ORDERING));
     rig_end();
-}
-
-static void dmabuf_is_registered_once(void)
-{
-    rig_begin("rxe0");
-    rig_connect();
-    int fd = memfd_create("dmabuf", MFD_CLOEXEC);
-    CHECK(fd >= 0 && !ftruncate(fd, 64 * KIB));
-    char *base = (char *)mmap(NULL, 64 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) + 3 * PAGE;
-    for (uint64_t id = 1; id <= 3; id++) {
-        rig.dmabuf.number = id < 3;
-        rig.allocation = (weft_allocation_t){sizeof rig.allocation, id, base, 48 * KIB};
-        for (int i = 0; i < 2; i++) {
-            rig_send(near, base + 100 * i, 40 * KIB);
-            rig_settle();
-        }
-        CHECK_EQUAL(dmabuf_registrations, MIN(id, 2));
-        rig.vtable->forget(near->net, id);
-    }
-    rig_end();
-}
-
-static void await_breakage(const side_t *side, const char *words)
-{
-    while (!side->broken[0])
-        rig_step();
-    CHECK_CONTAINS(side->broken, words);
 }
 
 static void failed_completion_is_explained(void)
 {
     rig_begin("rxe0");
     rig_connect();
-    rig_send(near, NULL, 40 * KIB);
+    rig_send(near, 40 * KIB);
     while (!far->endpoint->grants_used)
         rig.vtable->progress(far->net);
     region_t *region = far->endpoint->grants[0].region;
     region_clear(region);
-    *region = (region_t){0};
-    await_breakage(near, "rxe0:1 to rxe0:1 of rank 1: remote access error");
+    *region = (region_t){.users = 1};
+    rig_await_breakage(near, "rxe0:1 to rxe0:1 of rank 1: remote access error");
     CHECK_CONTAINS(near->broken, "unmapped while in use");
     CHECK_EQUAL(near->sends_ended + far->received, 0);
     rig_end();
@@ -281,15 +200,15 @@ static void events_are_acted_on(void)
     rig_begin("rxe_a");
     rig_connect();
     raise_event(IBV_EVENT_QP_FATAL, &near->endpoint->lanes[0]);
-    rig_send(near, NULL, 40 * KIB);
+    rig_send(near, 40 * KIB);
     rig_settle();
     CHECK_EQUAL(rig.warnings, 1);
     raise_event(IBV_EVENT_QP_ACCESS_ERR, &near->endpoint->lanes[1]);
-    await_breakage(near, "rxe_a1:1 to rxe_a1:1 of rank 1: local access violation");
+    rig_await_breakage(near, "rxe_a1:1 to rxe_a1:1 of rank 1: local access violation");
 
     rig_connect();
     raise_event(IBV_EVENT_DEVICE_FATAL, &near->endpoint->lanes[0]);
-    await_breakage(near, "rxe_a0:1 to rxe_a0:1 of rank 1: local catastrophic error; see the");
+    rig_await_breakage(near, "rxe_a0:1 to rxe_a0:1 of rank 1: local catastrophic error; see the");
     rig_connect();
     CHECK_EQUAL(near->endpoint->lane_count, 1);
     rig_end();
@@ -337,8 +256,8 @@ static void malformed_frames_break_the_endpoint(void)
          forgery++) {
         test_context("forgery %td", forgery - forgeries);
         rig_connect();
-        rig_send(far, NULL, 9000);
-        rig_send(near, NULL, 20000);
+        rig_send(far, 9000);
+        rig_send(near, 20000);
         while (!far->endpoint->grants_used)
             rig.vtable->progress(far->net);
         uint8_t frame[128] = {0};
@@ -387,11 +306,19 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(receipt_stands_in_for_a_lost_acknowledgement),
     TEST_SUPERVISED(sends_wait_for_credit),
     TEST_SUPERVISED(settings_reach_the_queue_pair),
-    TEST_SUPERVISED(dmabuf_is_registered_once),
     TEST_SUPERVISED(failed_completion_is_explained),
     TEST_SUPERVISED(events_are_acted_on),
     TEST_SUPERVISED(malformed_frames_break_the_endpoint),
     TEST_SUPERVISED(malformed_handles_are_refused),
+
+    TEST_SUPERVISED(gpu_is_registered_once),
+    TEST_SUPERVISED(gpu_meets_any_memory),
+    TEST_SUPERVISED(fetch_waits_for_each_flush),
+    TEST_SUPERVISED(driver_flushes_if_the_nic_cannot),
+    TEST_SUPERVISED(flush_outlives_its_endpoint_and_memory),
+    TEST_SUPERVISED(lose_lanes_between_gpus),
+    TEST_SUPERVISED(far_nic_leaves_the_gpu_alone),
+    TEST_SUPERVISED(gdr_level_follows_the_pci_tree),
 };
 
 TEST_MAIN(cases)

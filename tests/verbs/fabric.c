@@ -97,11 +97,37 @@ void sysfs_add(const char *device)
         CHECK(!symlink(real, ports));
 }
 
+void sysfs_begin_with_rails(void)
+{
+    sysfs_begin();
+    sysfs_add("rxe_a0");
+    sysfs_add("rxe_a1");
+    sysfs_add("rxe_b0");
+    sysfs_add("rxe_b1");
+}
+
 void sysfs_add_ainic(const char *device)
 {
     sysfs_add(device);
     sysfs_write(device, "device/vendor", "0x1dd8");
     sysfs_write(device, "device/device", "0x1002");
+}
+
+void sysfs_place(const char *device, const char *path, int numa_node)
+{
+    char text[PATH_MAX], link[PATH_MAX], node[16];
+    snprintf(text, sizeof text, "%s/numa_node", path);
+    snprintf(node, sizeof node, "%d", numa_node);
+    sysfs_write(".pci", text, node);
+    snprintf(text, sizeof text, "/sys/class/infiniband/.pci/%s", path);
+    if (device) {
+        snprintf(link, sizeof link, "/sys/class/infiniband/%s/device", device);
+    } else {
+        CHECK(!mount("tmpfs", "/sys/bus/pci/devices", "tmpfs", 0, NULL));
+        snprintf(link, sizeof link, "/sys/bus/pci/devices%s", strrchr(path, '/'));
+    }
+    unlink(link);
+    CHECK(!symlink(text, link));
 }
 
 void send_checked(weft_comm_t *comm, size_t bytes, int count)

@@ -20,10 +20,15 @@ uint64_t fabric_bytes_sent(const char *interface);
 
 /* From now on this process and its children see only the RDMA devices that sysfs_add makes. */
 void sysfs_begin(void);
+/* The same, with the four NICs of the rails added. */
+void sysfs_begin_with_rails(void);
 /* Adds a device, whose ports are those of the real one of that name if there is one. */
 void sysfs_add(const char *device);
 void sysfs_write(const char *device, const char *file, const char *text);
 void sysfs_add_ainic(const char *device);
+/* Puts a device that was added, or with NULL a GPU, on a made-up PCI bus. `path` lists the host
+ * bridge, the other bridges, and then its own address. */
+void sysfs_place(const char *device, const char *path, int numa_node);
 
 /* Rank 0 sends rank 1 `count` messages, and hears that they were right. */
 void send_checked(weft_comm_t *comm, size_t bytes, int count);

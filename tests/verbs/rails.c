@@ -38,11 +38,9 @@ void payloads_are_striped(void)
 static void be_near_rail(int rail)
 {
     static const char *const devices[] = {"rxe_a0", "rxe_a1", "rxe_b0", "rxe_b1"};
-    sysfs_begin();
-    for (int i = 0; i < 4; i++) {
-        sysfs_add(devices[i]);
+    sysfs_begin_with_rails();
+    for (int i = 0; i < 4; i++)
         sysfs_write(devices[i], "device/local_cpulist", i % 2 == rail ? "0-7" : "99");
-    }
 }
 
 void be_near_own_rail(void)
