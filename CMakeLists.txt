@@ -10,7 +10,8 @@ include(CTest)
 include(cmake/Build.cmake)
 include(cmake/Ptx.cmake)
 
-foreach(part support core net-plugins rma-plugins coll-plugins tuner-plugins tools examples bench)
+foreach(part support core net-plugins rma-plugins coll-plugins tuner-plugins device-plugins
+             tools examples bench)
   add_subdirectory(${part})
 endforeach()
 if(BUILD_TESTING)

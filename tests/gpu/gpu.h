@@ -15,9 +15,14 @@ bool test_gpu_is_fake(void);
  * Only ranks call it, as a driver does not survive a fork. Again, it only changes the device. */
 void test_gpu_start(int index);
 int test_gpu_count(void);
+/* Loads the driver and does not start it. */
+void test_gpu_load(void);
+/* A function of the loaded driver. */
+void *test_gpu_symbol(const char *name);
 
 void *test_gpu_alloc(size_t bytes);
 void *test_gpu_alloc_managed(size_t bytes);
+void *test_gpu_alloc_pooled(size_t bytes);
 void test_gpu_free(void *base);
 void *test_gpu_alloc_pinned(size_t bytes);
 void test_gpu_free_pinned(void *base);

@@ -1,0 +1,2 @@
+add_subdirectory(driver)
+weft_add_subdirectories(driver)

@@ -1,0 +1,1 @@
+weft_add_plugin(device cuda SOURCES cuda.c LIBRARIES weft_driver)
