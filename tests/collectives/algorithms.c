@@ -20,7 +20,8 @@ static bool reproducible;
 static void collect(void *context, const weft_plugin_report_t *plugin)
 {
     algorithms_t *found = context;
-    if (strcmp(plugin->kind, "coll") != 0 || !plugin->chosen)
+    /* tests/gpu does the same for the plugin that takes only device memory. */
+    if (strcmp(plugin->kind, "coll") != 0 || !plugin->chosen || !strcmp(plugin->name, "gpu"))
         return;
     for (const char *line = plugin->algorithms; *line; line += strspn(line, "\n")) {
         int length = (int)strcspn(line, "\n");

@@ -42,6 +42,7 @@ typedef struct side {
     uint8_t *data;
     uint8_t *allocation; /* NULL if it has none of its own */
     size_t allocation_bytes;
+    uint8_t *mirrored; /* the copy of `allocation`, or NULL */
     bool weft_memory;
     uint64_t digest;
 } side_t;
@@ -286,9 +287,29 @@ trial_t *trial_prepare(weft_comm_t *comm, const test_call_t *call)
     return trial;
 }
 
+static void mirror_in(const trial_t *trial, side_t *side)
+{
+    if (!trial->call.mirror || !side->allocation)
+        return;
+    side->mirrored = trial->call.mirror->allocate(side->allocation_bytes);
+    trial->call.mirror->copy(side->mirrored, side->allocation, side->allocation_bytes);
+}
+
+static void mirror_out(const trial_t *trial, const side_t *side)
+{
+    if (side->mirrored)
+        trial->call.mirror->copy(side->allocation, side->mirrored, side->allocation_bytes);
+}
+
+static uint8_t *buffer_of(const trial_t *trial, const side_t *side)
+{
+    const side_t *outer = side->allocation ? side : side == &trial->send ? &trial->recv : &trial->send;
+    return outer->mirrored ? outer->mirrored + (side->data - outer->allocation) : side->data;
+}
+
 static call_side_t make_arguments(const trial_t *trial, const side_t *side)
 {
-    call_side_t arguments = {.buffer = side->elements ? side->data : NULL};
+    call_side_t arguments = {.buffer = side->elements ? buffer_of(trial, side) : NULL};
     if (!side->block_count)
         return arguments;
     size_t blocks = (size_t)side->block_count;
@@ -312,11 +333,13 @@ static void spoil_arguments(const side_t *side, call_side_t *arguments)
 
 void trial_start(trial_t *trial)
 {
+    mirror_in(trial, &trial->send);
+    mirror_in(trial, &trial->recv);
     call_side_t send = make_arguments(trial, &trial->send);
     call_side_t recv = make_arguments(trial, &trial->recv);
     weft_opts_t opts = WEFT_OPTS(.request = trial->nonblocking ? &trial->request : NULL,
-                                 .timeout = trial->call.timeout);
-    bool has_options = trial->nonblocking || opts.timeout != 0;
+                                 .timeout = trial->call.timeout, .stream = trial->call.mirror ? trial->call.mirror->stream : NULL);
+    bool has_options = trial->nonblocking || opts.timeout != 0 || opts.stream;
     trial->status =
         call_collective(trial->comm, &trial->call, &send, &recv, has_options ? &opts : NULL);
     CHECK_THAT(trial->status <= WEFT_OK &&
@@ -363,6 +386,13 @@ static void end_call(trial_t *trial)
     if (trial->request)
         trial->status = weft_wait(trial->request);
     trial->request = NULL;
+    const test_mirror_t *mirror = trial->call.mirror;
+    if (mirror && mirror->stream && !trial->nonblocking && trial->status == WEFT_OK) {
+        mirror->await(mirror->stream);
+        trial->status = weft_comm_check(trial->comm);
+    }
+    mirror_out(trial, &trial->send);
+    mirror_out(trial, &trial->recv);
     check_buffers(trial);
 }
 
@@ -377,6 +407,9 @@ weft_status_t trial_wait(trial_t *trial)
 
 static void free_side(const trial_t *trial, side_t *side)
 {
+    mirror_out(trial, side);
+    if (side->mirrored)
+        trial->call.mirror->release(side->mirrored);
     CHECK_THAT(!trial->has_digests || side->digest == digest(side),
                "%s wrote to its buffers after it had ended", trial->description);
     if (side->weft_memory)

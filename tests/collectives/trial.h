@@ -31,6 +31,15 @@ typedef enum test_values {
     TEST_VALUES_ROUGH    /* only rank order gives the result: for WEFT_REPRODUCIBLE */
 } test_values_t;
 
+/* Other memory, in which a call gets copies of its buffers. */
+typedef struct test_mirror {
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *base);
+    void (*copy)(void *to, const void *from, size_t bytes);
+    void *stream; /* or NULL */
+    void (*await)(void *stream);
+} test_mirror_t;
+
 typedef struct test_call {
     weft_collective_t collective;
     size_t count; /* in a v-form, the most that a block may hold */
@@ -46,6 +55,7 @@ typedef struct test_call {
     test_who_t unaligned;
     test_who_t scattered; /* in a v-form, blocks lie out of order and apart */
     double timeout;       /* as in weft_opts_t */
+    const test_mirror_t *mirror; /* or NULL; ranks may differ */
 } test_call_t;
 
 /* Any valid call for that many ranks, in which no block is longer than `max_bytes`. Sizes spread

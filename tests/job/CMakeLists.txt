@@ -21,7 +21,7 @@ target_sources(test_job_alone INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/host.c)
 target_link_libraries(test_job_alone INTERFACE weft_job)
 
 weft_add_library(test_job_rig SOURCES rig.c LIBRARIES test_samples weft_job PkgConfig::cmocka)
-foreach(part values config loader selection terms)
+foreach(part values config loader registration selection terms)
   weft_add_unit_test(job-${part} SOURCES ${part}.c LIBRARIES test_job_rig test_job_alone)
 endforeach()
 

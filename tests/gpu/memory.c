@@ -1,0 +1,151 @@
+/* Telling kinds of memory apart, allocating, and leaving the driver as it was found. */
+#include "suite.h"
+
+#include <link.h>
+
+static int is_driver(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(object->dlpi_name, "libcuda") || strstr(object->dlpi_name, "libamdhip64");
+}
+
+static void stay_on_the_host(weft_comm_t *comm)
+{
+    for (weft_collective_t collective = 0; collective < TEST_COLLECTIVES; collective++)
+        CHECK_CALL(comm, &(test_call_t){collective, 1000, WEFT_FLOAT32});
+    CHECK_CALL(comm, &(test_call_t){WEFT_COLL_ALLREDUCE, 1000, WEFT_FLOAT32});
+    CHECK(strcmp(test_last_record(comm).plugin, "gpu") != 0);
+    CHECK(!dl_iterate_phdr(is_driver, NULL));
+    CHECK_ERROR(weft_barrier(comm, &WEFT_OPTS(.stream = WEFT_DEFAULT_STREAM)), WEFT_ERR_INVALID,
+                "no GPU is current");
+    CHECK(!dl_iterate_phdr(is_driver, NULL));
+}
+
+void host_programs_meet_no_driver(void)
+{
+    run_without_driver("aa", stay_on_the_host, "");
+}
+
+/* Rank 1 never has one. */
+static void start_late(weft_comm_t *comm)
+{
+    uint8_t *buffer = test_malloc(MIB);
+    CHECK_OK(weft_broadcast(comm, memset(buffer, 0, MIB), MIB, WEFT_UINT8, 0, NULL));
+    if (test_rank() == 0) {
+        test_gpu_start(0);
+        CHECK_OK(weft_send(comm, gpu_filled(MIB, 4), MIB, 1, 0, NULL));
+    } else {
+        CHECK_OK(weft_recv(comm, buffer, MIB, 0, 0, NULL, NULL));
+        CHECK_FILLED(buffer, MIB, 4);
+        CHECK(!dl_iterate_phdr(is_driver, NULL));
+    }
+    free(buffer);
+}
+
+void driver_may_come_late(void)
+{
+    run_without_driver("aa", start_late, "");
+}
+
+static void refuse_buffers(weft_comm_t *comm)
+{
+    weft_memory_t own = test_gpu_memory(), other = WEFT_MEMORY_CUDA + WEFT_MEMORY_HIP - own;
+    float host[4] = {0}, *device = test_gpu_alloc(2 * MIB);
+    weft_request_t *request;
+    weft_win_t *win;
+    void *stream = test_stream_create(), *memory;
+    CHECK_ERROR(weft_send(comm, host, 4, 0, 0, &WEFT_OPTS(.memory = own)), WEFT_ERR_INVALID,
+                "the driver does not know it");
+    CHECK_ERROR(weft_send(comm, device, 4, 0, 0, &WEFT_OPTS(.memory = other)), WEFT_ERR_UNSUPPORTED,
+                "no device plugin");
+    CHECK_ERROR(weft_recv(comm, device + 1, 2 * MIB, 0, 0, NULL, NULL), WEFT_ERR_INVALID,
+                "allocation ends after 2097148");
+    CHECK_ERROR(weft_allreduce(comm, host, device, 4, WEFT_FLOAT32, WEFT_SUM, NULL),
+                WEFT_ERR_INVALID, "one buffer on a GPU and one elsewhere");
+    CHECK_ERROR(weft_win_create(comm, device, 3 * MIB, NULL, &win), WEFT_ERR_INVALID, "ends after");
+    CHECK_ERROR(weft_win_create(comm, device, 4, &WEFT_OPTS(.stream = stream), &win),
+                WEFT_ERR_INVALID, "takes no request or stream");
+    CHECK_ERROR(weft_mem_alloc(comm, 4, &WEFT_OPTS(.stream = stream), &memory), WEFT_ERR_INVALID, "stream");
+    CHECK_ERROR(weft_barrier(comm, &WEFT_OPTS(.request = &request, .flags = WEFT_START_ONLY)),
+                WEFT_ERR_INVALID, "needs a stream and a request");
+    CHECK_ERROR(weft_stream_wait(NULL, stream), WEFT_ERR_INVALID, "NULL request");
+    CHECK_ERROR(weft_mem_free(comm, device), WEFT_ERR_INVALID, "did not return");
+    CHECK_OK(weft_allreduce(comm, NULL, NULL, 0, WEFT_FLOAT32, WEFT_SUM, &WEFT_OPTS(.memory = own)));
+    CHECK_OK(weft_allreduce(comm, device, device, 4, WEFT_INT32, WEFT_SUM, &WEFT_OPTS(.memory = own)));
+
+    float *pinned = memset(test_gpu_alloc_pinned(sizeof host), 0, sizeof host);
+    CHECK_OK(weft_allreduce(comm, pinned, host, 4, WEFT_FLOAT32, WEFT_SUM, NULL));
+}
+
+void bad_buffers_are_refused(void)
+{
+    run_on_gpus("a", refuse_buffers, "");
+}
+
+static void allocate(weft_comm_t *comm)
+{
+    const weft_opts_t *opts = &WEFT_OPTS(.memory = test_gpu_memory());
+    uint8_t zeros[5000] = {0}, found[sizeof zeros];
+    void *memory;
+    weft_win_t *win;
+    CHECK_OK(weft_mem_alloc(comm, sizeof zeros, opts, &memory));
+    CHECK_EQUAL((uintptr_t)memory % 4096, 0);
+    test_gpu_copy(found, memory, sizeof found);
+    CHECK(!memcmp(found, zeros, sizeof zeros));
+    CHECK_OK(weft_win_create(comm, (char *)memory + 8, 8, opts, &win));
+    CHECK_ERROR(weft_mem_free(comm, memory), WEFT_ERR_INVALID, "a window lies");
+    CHECK_OK(weft_win_destroy(win));
+    CHECK_OK(weft_mem_free(comm, memory));
+    CHECK_ERROR(weft_mem_free(comm, memory), WEFT_ERR_INVALID, "freed already");
+    CHECK_ERROR(weft_mem_alloc(comm, (size_t)1 << 50, opts, &memory), WEFT_ERR_NO_MEMORY, "on GPU");
+
+    /* The driver would wait for the stream, and the stream for this rank. */
+    void *stream = test_stream_create(), *spare;
+    CHECK_OK(weft_mem_alloc(comm, MIB, opts, &spare));
+    CHECK_OK(weft_mem_alloc(comm, MIB, opts, &memory));
+    if (test_rank() == 1)
+        test_flag_wait(0, 1);
+    CHECK_OK(weft_allreduce(comm, memory, memory, MIB, WEFT_UINT8, WEFT_SUM, &WEFT_OPTS(.stream = stream)));
+    CHECK_OK(weft_mem_free(comm, spare));
+    test_flag_raise(0);
+    test_stream_wait(stream);
+    CHECK_OK(weft_comm_check(comm));
+}
+
+void allocations_are_device_memory(void)
+{
+    run_on_gpus("aa", allocate, "");
+}
+
+static void come_and_go(weft_comm_t *first)
+{
+    (void)first;
+    test_gpu_counts_t before = test_gpu_counts();
+    test_barrier();
+    void *stream = test_stream_create(), *memory;
+    weft_comm_t *comm;
+    CHECK_OK(weft_comm_init(&WEFT_CONFIG(.ranks = 1, .root = ""), &comm));
+    CHECK_OK(weft_mem_alloc(comm, MIB, &WEFT_OPTS(.memory = test_gpu_memory()), &memory));
+    CHECK_OK(weft_allreduce(comm, memory, memory, MIB / 2, WEFT_BFLOAT16, WEFT_AVG, &WEFT_OPTS(.stream = stream)));
+    test_stream_wait(stream);
+    CHECK_OK(weft_comm_destroy(comm));
+    test_gpu_counts_t after = test_gpu_counts();
+    CHECK_EQUAL(after.allocations, before.allocations);
+    CHECK_EQUAL(after.pinned, before.pinned);
+    CHECK_EQUAL(after.streams, before.streams);
+    CHECK_EQUAL(after.events, before.events);
+    CHECK_EQUAL(after.modules, before.modules);
+
+    /* A communicator gives back its scratch while the job goes on. */
+    CHECK_OK(weft_comm_split(first, 0, 0, &comm));
+    void *buffer = gpu_filled(MIB, 1);
+    CHECK_OK(weft_allreduce(comm, buffer, buffer, MIB, WEFT_UINT8, WEFT_SUM, NULL));
+    CHECK(test_gpu_counts().allocations > before.allocations);
+    CHECK_OK(weft_comm_destroy(comm));
+    AWAIT_COUNTS(counts.allocations == before.allocations);
+}
+
+void nothing_is_left_in_the_driver(void)
+{
+    run_on_gpus("aa", come_and_go, "");
+}
