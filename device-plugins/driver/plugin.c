@@ -20,6 +20,7 @@ weft_status_t driver_probe(const weft_host_t *host, const weft_job_t *job, weft_
         dlclose(library);
     }
     probe->score = 100;
+    probe->memory = vendor.memory;
     return WEFT_OK;
 }
 
