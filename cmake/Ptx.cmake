@@ -11,30 +11,35 @@ function(weft_ptx_command compiler architecture out)
 endfunction()
 
 # A clang may lack the target, and an nvcc may refuse the machine's C++ compiler.
+function(weft_ptx_compiler_works compiler out)
+  if(NOT DEFINED ${out})
+    weft_ptx_command("${compiler}" 52 command)
+    execute_process(COMMAND ${command} /dev/null -o ${PROJECT_BINARY_DIR}/CMakeFiles/empty.ptx
+                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(NOT failed)
+      set(${out} ON CACHE INTERNAL "")
+    endif()
+  endif()
+endfunction()
+
 if(NOT DEFINED WEFT_PTX_COMPILER)
-  set(chosen OFF)
   foreach(name clang nvcc)
     find_program(path_of_${name} ${name} PATHS /usr/local/cuda/bin)
-    if(path_of_${name} AND NOT chosen)
-      weft_ptx_command(${path_of_${name}} 52 command)
-      execute_process(COMMAND ${command} /dev/null -o ${PROJECT_BINARY_DIR}/CMakeFiles/empty.ptx
-                      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-      if(NOT failed)
-        set(chosen ${path_of_${name}})
-      endif()
+    weft_ptx_compiler_works(${path_of_${name}} ${name}_works)
+    if(${name}_works)
+      set(WEFT_PTX_COMPILER ${path_of_${name}} CACHE STRING "clang or nvcc, for PTX; or OFF")
+      break()
     endif()
-    unset(path_of_${name} CACHE)
   endforeach()
-  set(WEFT_PTX_COMPILER ${chosen} CACHE STRING "clang or nvcc, to compile kernels to PTX; or OFF")
 endif()
 
-# weft_add_ptx(OUTPUT SOURCE FILE ARCHITECTURE 52 VERSION 4.1 [DEPENDS ...]): the two numbers are the
-# oldest that have the source's instructions. The source sees api/.
+# weft_add_ptx(OUTPUT COMPILER PATH SOURCE FILE ARCHITECTURE 52 VERSION 4.1 [DEPENDS ...]): the two
+# numbers are the oldest that have the source's instructions. The source sees api/.
 function(weft_add_ptx output)
-  cmake_parse_arguments(arg "" "SOURCE;ARCHITECTURE;VERSION" "DEPENDS" ${ARGN})
-  weft_ptx_command(${WEFT_PTX_COMPILER} ${arg_ARCHITECTURE} command)
-  if(WEFT_PTX_COMPILER MATCHES "nvcc[^/]*$")
-    cmake_path(REPLACE_FILENAME WEFT_PTX_COMPILER ptxas OUTPUT_VARIABLE ptxas)
+  cmake_parse_arguments(arg "" "COMPILER;SOURCE;ARCHITECTURE;VERSION" "DEPENDS" ${ARGN})
+  weft_ptx_command(${arg_COMPILER} ${arg_ARCHITECTURE} command)
+  if(arg_COMPILER MATCHES "nvcc[^/]*$")
+    cmake_path(REPLACE_FILENAME arg_COMPILER ptxas OUTPUT_VARIABLE ptxas)
     set(relabel COMMAND ${CMAKE_COMMAND} -Dfile=${output} -Dptxas=${ptxas} -Dversion=${arg_VERSION}
                         -Darchitecture=${arg_ARCHITECTURE}
                         -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/RelabelPtx.cmake)

@@ -4,3 +4,17 @@ foreach(example allreduce experts recovery)
   target_link_libraries(example-${example} PRIVATE weft)
   set_target_properties(example-${example} PROPERTIES OUTPUT_NAME ${example})
 endforeach()
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cuda_driver)
+  weft_ptx_compiler_works("${CUDAToolkit_NVCC_EXECUTABLE}" nvcc_works)
+endif()
+if(nvcc_works)
+  set(ptx ${CMAKE_CURRENT_BINARY_DIR}/gin_kernel.ptx)
+  weft_add_ptx(${ptx} COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} ARCHITECTURE 70 VERSION 6.3
+               SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/gin_kernel.cu
+               DEPENDS gin_kernel.h ${PROJECT_SOURCE_DIR}/api/weft/gin.h)
+  add_executable(example-gin gin.c ${ptx})
+  target_link_libraries(example-gin PRIVATE weft CUDA::cuda_driver)
+  set_target_properties(example-gin PROPERTIES OUTPUT_NAME gin)
+endif()

@@ -88,7 +88,7 @@ typedef struct weft_gin {
 } weft_gin_t;
 
 /* A window, likewise. It lasts as long as the window. */
-typedef struct weft_gin_win {
+typedef struct weft_gin_window {
     const uint64_t *bytes; /* by rank */
     uint32_t name, owner;
     uint64_t reserved[2];

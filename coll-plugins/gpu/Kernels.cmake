@@ -6,7 +6,7 @@ set(embedded ${source})
 
 if(WEFT_PTX_COMPILER)
   set(ptx ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
-  weft_add_ptx(${ptx} SOURCE ${source} ARCHITECTURE 52 VERSION 4.1)
+  weft_add_ptx(${ptx} COMPILER ${WEFT_PTX_COMPILER} SOURCE ${source} ARCHITECTURE 52 VERSION 4.1)
   target_sources(weft_gpu_kernels PRIVATE ${ptx})
   target_compile_definitions(weft_gpu_kernels PRIVATE KERNEL_PTX_PATH="${ptx}")
   list(APPEND embedded ${ptx})

@@ -64,6 +64,7 @@ typedef struct kernel_task {
 #endif
 
 /* An array stays in registers only if all of its indices are constants. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define EACH(i, count) UNROLL(unroll) for (unsigned i = 0; (i) < (count); (i)++)
 
 namespace weft_kernels
@@ -216,7 +217,7 @@ struct Minifloat : Float32 {
     }
 };
 
-/* A GPU converts these in one instruction. */
+/* A GPU converts these in one instruction, which may have a NaN of its own. */
 struct Float16 : Minifloat<u16, 10, 15, 0x7c00, 0x7e00> {
 #if defined(__HIP_DEVICE_COMPILE__)
     static DEVICE u32 decode(u32 item)
@@ -225,7 +226,7 @@ struct Float16 : Minifloat<u16, 10, 15, 0x7c00, 0x7e00> {
     }
     static DEVICE u32 encode(u32 lane)
     {
-        return same_bits<u16>((_Float16)same_bits<float>(lane));
+        return lane == 0x7fc00000U ? 0x7e00 : same_bits<u16>((_Float16)same_bits<float>(lane));
     }
 #elif defined(__CUDA_ARCH__)
     static DEVICE u32 decode(u32 item)
@@ -238,7 +239,7 @@ struct Float16 : Minifloat<u16, 10, 15, 0x7c00, 0x7e00> {
     {
         u16 item;
         asm("cvt.rn.f16.f32 %0, %1;" : "=h"(item) : "f"(same_bits<float>(lane)));
-        return lane == 0x7fc00000U ? 0x7e00 : item; /* the instruction has a NaN of its own */
+        return lane == 0x7fc00000U ? 0x7e00 : item;
     }
 #endif
 };
@@ -254,17 +255,18 @@ template <class Format> struct Packed {
     struct alignas(KERNEL_PACK_BYTES) Pack {
         Lane word[words];
     };
-    u64 tile;
+    u64 tile; /* NOLINT(misc-non-private-member-variables-in-classes) */
 
-    DEVICE u64 index(u32 lane) const
+    /* Within the tile. */
+    static DEVICE u64 index(u32 lane)
     {
-        return tile + (u64)THREAD * run + (u64)(lane / run) * KERNEL_THREADS * run + lane % run;
+        return (u64)THREAD * run + (u64)(lane / run) * KERNEL_THREADS * run + lane % run;
     }
     template <class Stored> DEVICE void load(const u8 *array, Lane *to) const
     {
         constexpr u32 in_word = sizeof(Lane) / sizeof(Stored), in_pack = words * in_word;
         EACH (p, lanes / in_pack) {
-            Pack pack = *(const Pack *)((const Stored *)array + index(p * in_pack));
+            Pack pack = *(const Pack *)((const Stored *)array + tile + index(p * in_pack));
             EACH (i, in_pack)
                 to[p * in_pack + i] =
                     (Stored)(pack.word[i / in_word] >> i % in_word * 8 * sizeof(Stored));
@@ -277,7 +279,7 @@ template <class Format> struct Packed {
             Pack pack = {};
             EACH (i, in_pack)
                 pack.word[i / in_word] |= from[p * in_pack + i] << i % in_word * 8 * sizeof(Stored);
-            *(Pack *)((Stored *)array + index(p * in_pack)) = pack;
+            *(Pack *)((Stored *)array + tile + index(p * in_pack)) = pack;
         }
     }
 };

@@ -11,7 +11,7 @@ _Static_assert(KERNEL_INPUTS == GPU_MAX_INPUTS, "a task's inputs must fit the ke
 /* Embeds a file as a string. */
 #define EMBED(name, path)                                                                   \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(kernel_source, KERNEL_SOURCE_PATH);
 #ifdef KERNEL_PTX_PATH

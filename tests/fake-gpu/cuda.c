@@ -7,6 +7,7 @@
 #define MAX_CONTEXTS 16
 
 CUDA_CALLS(AS_OWN_EXPORT)
+WEFT_API int cuDeviceGet(int *device, int index);
 WEFT_API int cuCtxCreate_v2(void **context, unsigned flags, int device);
 
 static _Thread_local context_t *stack[MAX_CONTEXTS];
@@ -26,6 +27,13 @@ int cuGetErrorString(int code, const char **text)
 {
     *text = error_text(code);
     return 0;
+}
+
+int cuDeviceGet(int *device, int index)
+{
+    ENTER(0);
+    *device = index;
+    return call_end(is_device_index(index) ? 0 : CODE_INVALID_DEVICE);
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)

@@ -1,18 +1,30 @@
 set(kernels ${PROJECT_SOURCE_DIR}/coll-plugins/gpu)
 
-# What the fake drivers run in place of the kernels. As on a GPU, a misaligned access is fatal.
+# What the fake drivers run in place of kernels. As on a GPU, a misaligned access is fatal.
 enable_language(CXX)
 get_directory_property(options COMPILE_OPTIONS)
 list(FILTER options EXCLUDE REGEX prototypes)
-add_library(fake-kernels-reduce MODULE on_host.cc)
-target_include_directories(fake-kernels-reduce PRIVATE ${kernels})
-set_target_properties(fake-kernels-reduce PROPERTIES PREFIX "" CXX_STANDARD 14
-                      COMPILE_OPTIONS "${options};-O1;-g1;-fno-strict-aliasing"
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake-gpu/kernels)
+list(APPEND options -O1 -g1 -fno-strict-aliasing)
 if(NOT WEFT_SANITIZE)
-  target_compile_options(fake-kernels-reduce PRIVATE -fsanitize=alignment
-                         -fsanitize-undefined-trap-on-error)
+  list(APPEND options -fsanitize=alignment -fsanitize-undefined-trap-on-error)
 endif()
+foreach(name reduce gin)
+  add_library(fake-kernels-${name} MODULE ${name}_on_host.cc)
+  target_include_directories(fake-kernels-${name} PRIVATE ${kernels} ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(fake-kernels-${name} PRIVATE weft_api)
+  set_target_properties(fake-kernels-${name} PROPERTIES PREFIX "" CXX_STANDARD 14
+                        COMPILE_OPTIONS "${options}"
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake-gpu/kernels)
+  add_dependencies(test_gpu fake-kernels-${name})
+endforeach()
+
+weft_add_library(test_kernel_device SOURCES device.c LIBRARIES test_gpu weft_gpu_kernels)
+weft_add_job_test(gpu-kernels SOURCES compare.c ../reduce/scalar.c ../collectives/reference.c
+                  LIBRARIES test_kernel_device)
+target_include_directories(test-gpu-kernels PRIVATE ../reduce ../collectives)
+weft_register_cases(gpu-kernels.hip6 PROGRAM gpu-kernels SETTINGS TEST_GPU=fake-hip6
+                    CASES every_conversion)
+weft_add_test_program(gpu-speed SOURCES speed.c LIBRARIES test_kernel_device)
 
 if(NOT WEFT_SANITIZE)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
