@@ -18,6 +18,6 @@ weft_add_tool(weft-run
 weft_add_tool(weft-info SOURCES info/main.c LIBRARIES weft)
 
 weft_add_tool(weft-bench
-  SOURCES bench/main.c bench/measure.c bench/one_sided.c bench/operations.c bench/options.c
-          bench/report.c bench/values.c
-  LIBRARIES weft m)
+  SOURCES bench/gpu.c bench/main.c bench/measure.c bench/one_sided.c bench/operations.c
+          bench/options.c bench/report.c bench/values.c
+  LIBRARIES weft m ${CMAKE_DL_LIBS})

@@ -9,8 +9,12 @@ weft_status_t __wrap_weft_allgather(weft_comm_t *comm, const void *send, void *r
                                     weft_type_t type, const weft_opts_t *opts)
 {
     weft_status_t status = __real_weft_allgather(comm, send, recv, count, type, opts);
-    if (type == WEFT_FLOAT32 && weft_comm_rank(comm) == 1)
-        ((float *)recv)[count * (size_t)weft_comm_size(comm) - 1] = -1;
+    if (type == WEFT_FLOAT32 && weft_comm_rank(comm) == 1) {
+        /* As a message, which reaches a GPU's memory too. */
+        float wrong = -1, *last = (float *)recv + count * (size_t)weft_comm_size(comm) - 1;
+        weft_send(comm, &wrong, sizeof wrong, 1, 0, NULL);
+        weft_recv(comm, last, sizeof wrong, 1, 0, NULL, NULL);
+    }
     return status;
 }
 

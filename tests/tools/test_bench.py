@@ -48,6 +48,9 @@ class BenchTest(ToolTest):
             "--iterations 0": "from 1",
             "--json --csv": "not both",
             "--malloc --mem-alloc": "not both",
+            "--memory gpu": "the choices are host, cuda",
+            "--memory cuda --malloc": "gives host memory",
+            "--stream": "needs --memory",
         }
         self.check_usage_errors(BENCH, cases)
 
@@ -102,7 +105,7 @@ class BenchTest(ToolTest):
     def test_windows_are_in_weft_memory_unless_told_otherwise(self):
         for options, memory in [([], "weft_mem_alloc"), (["--malloc"], "malloc")]:
             report = json.loads(self.bench("Put-Signal", "8", "--json", *options).stdout)
-            self.assertEqual(report["memory"], memory)
+            self.assertEqual((report["memory"], report["memory_kind"]), (memory, "host"))
 
     def test_every_type_and_operator(self):
         for ranks in (1, 3):

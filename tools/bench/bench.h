@@ -15,12 +15,34 @@
             return status;                   \
     } while (0)
 
+typedef struct call call_t;
+
+/* ---- GPUs ---- */
+
+typedef struct gpu {
+    weft_opts_t opts; /* the kind of memory, and the stream if there is one */
+    char *mirror;     /* host memory as large as a buffer, for filling and checking it */
+    int (*stream_synchronize)(void *stream);
+    int (*stream_destroy)(void *stream);
+    char error[256];
+} gpu_t;
+
+/* "host", "cuda" or "hip". */
+const char *memory_kind_name(weft_memory_t memory);
+/* Makes a device current: the host's ranks take them in turn, by `place`. */
+bool gpu_open(gpu_t *gpu, weft_memory_t memory, int place, bool with_stream);
+void gpu_close(gpu_t *gpu);
+/* Waits for the stream, if there is one, and says how its calls went. */
+weft_status_t gpu_finish(const call_t *call);
+/* Between any two kinds of memory. */
+weft_status_t gpu_copy(weft_comm_t *comm, void *to, const void *from, size_t bytes);
+
 /* ---- Operations ---- */
 
 typedef struct operation operation_t;
 typedef struct one_sided one_sided_t;
 
-typedef struct call {
+struct call {
     const operation_t *operation;
     weft_comm_t *comm;
     int rank, ranks, root;
@@ -29,7 +51,9 @@ typedef struct call {
     size_t count; /* elements in one block */
     char *send, *recv;
     one_sided_t *one_sided; /* if the operation has a `stream` */
-} call_t;
+    gpu_t *gpu;             /* NULL for host memory, as is the next */
+    const weft_opts_t *opts;
+};
 
 enum {
     SENDS_BLOCKS = 1,    /* the input has a block for each rank */
@@ -69,8 +93,9 @@ size_t call_bytes(const call_t *call);
 /* Each buffer holds call_bytes(). In place, only `output` is used. */
 void call_place(call_t *call, char *input, char *output, bool in_place);
 /* Writes the input, and over the output something that is never a right result. */
-void call_prepare(const call_t *call);
-size_t call_count_wrong(const call_t *call);
+weft_status_t call_prepare(const call_t *call);
+/* Adds to `*wrong`. */
+weft_status_t call_count_wrong(const call_t *call, uint64_t *wrong);
 int call_partner(const call_t *call);
 
 /* ---- One-sided operations ---- */
@@ -128,6 +153,8 @@ typedef struct options {
     int root;
     bool in_place;
     bool mem_alloc, memory_chosen;
+    weft_memory_t memory_kind;
+    bool on_stream;
     format_t format;
 } options_t;
 

@@ -17,6 +17,9 @@ typedef struct bench {
     report_t report;
     weft_comm_t *comm;
     int rank, ranks;
+    char host[HOST_NAME_MAX + 1];
+    int neighbours, place; /* the ranks on this host, and which of them this one is */
+    gpu_t gpu;
     void *buffers[2];
     uint64_t wrong;
     char error[1024]; /* empty while all is well */
@@ -26,7 +29,9 @@ static bool succeeded(bench_t *bench, weft_status_t status)
 {
     if (status != WEFT_OK)
         snprintf(bench->error, sizeof bench->error, "%s",
-                 *weft_last_error() ? weft_last_error() : weft_status_name(status));
+                 bench->gpu.error[0]  ? bench->gpu.error
+                 : *weft_last_error() ? weft_last_error()
+                                      : weft_status_name(status));
     return status == WEFT_OK;
 }
 
@@ -69,38 +74,73 @@ static size_t buffer_bytes(const bench_t *bench)
     return bytes;
 }
 
-/* Allocation alone would succeed, and the kernel would kill something once the pages were used. */
-static bool fits_memory(bench_t *bench, double bytes)
+static bool count_neighbours(bench_t *bench)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    char(*hosts)[sizeof host] = calloc((size_t)bench->ranks, sizeof host);
-    gethostname(host, sizeof host - 1);
-    if (succeeded(bench, weft_allgather(bench->comm, host, hosts, sizeof host, WEFT_UINT8, NULL))) {
-        int neighbours = 0;
-        for (int rank = 0; rank < bench->ranks; rank++)
-            neighbours += strcmp(hosts[rank], host) == 0;
-        double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-        if (bytes * neighbours > memory)
-            snprintf(bench->error, sizeof bench->error,
-                     "the buffers need %.1f GiB on host %s, which has %.1f GiB; use smaller sizes",
-                     bytes * neighbours / GIB, host, memory / GIB);
+    char(*hosts)[sizeof bench->host] = calloc((size_t)bench->ranks, sizeof bench->host);
+    gethostname(bench->host, sizeof bench->host - 1);
+    if (succeeded(bench, weft_allgather(bench->comm, bench->host, hosts, sizeof bench->host,
+                                        WEFT_UINT8, NULL))) {
+        for (int rank = 0; rank < bench->ranks; rank++) {
+            if (rank == bench->rank)
+                bench->place = bench->neighbours;
+            bench->neighbours += strcmp(hosts[rank], bench->host) == 0;
+        }
     }
     free(hosts);
     return !bench->error[0];
 }
 
+/* Allocation alone would succeed, and the kernel would kill something once the pages were used. */
+static bool fits_memory(bench_t *bench, double bytes)
+{
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (bytes * bench->neighbours > memory)
+        snprintf(bench->error, sizeof bench->error,
+                 "the buffers need %.1f GiB on host %s, which has %.1f GiB; use smaller sizes",
+                 bytes * bench->neighbours / GIB, bench->host, memory / GIB);
+    return !bench->error[0];
+}
+
+static void *allocate_plainly(bench_t *bench, size_t bytes)
+{
+    void *buffer = malloc(bytes);
+    if (!buffer)
+        snprintf(bench->error, sizeof bench->error, "cannot allocate %zu bytes; use smaller sizes",
+                 bytes);
+    return buffer;
+}
+
+/* The communicator is made anew, so that its connections use the NICs nearest to the GPU. */
+static bool move_to_gpu(bench_t *bench)
+{
+    const options_t *options = &bench->options;
+    weft_comm_t *first = bench->comm;
+    if (!gpu_open(&bench->gpu, options->memory_kind, bench->place, options->on_stream))
+        return succeeded(bench, WEFT_ERR_UNSUPPORTED);
+    weft_comm_t *second;
+    if (!succeeded(bench, weft_comm_split(first, 0, bench->rank, &second)))
+        return false;
+    bench->comm = second;
+    return succeeded(bench, weft_comm_destroy(first));
+}
+
 static bool allocate_buffers(bench_t *bench)
 {
+    const options_t *options = &bench->options;
     size_t bytes = buffer_bytes(bench);
-    int count = bench->options.in_place ? 1 : 2;
-    if (!fits_memory(bench, (double)bytes * count))
+    int count = options->in_place ? 1 : 2;
+    bool on_gpu = options->memory_kind != WEFT_MEMORY_HOST;
+    if (!count_neighbours(bench) || !fits_memory(bench, (double)bytes * (on_gpu ? 1 : count)))
         return false;
+    if (on_gpu && move_to_gpu(bench))
+        bench->gpu.mirror = allocate_plainly(bench, bytes);
     for (int i = 0; i < count && !bench->error[0]; i++) {
-        if (bench->options.mem_alloc)
-            succeeded(bench, weft_mem_alloc(bench->comm, bytes, NULL, &bench->buffers[i]));
-        else if (!(bench->buffers[i] = malloc(bytes)))
-            snprintf(bench->error, sizeof bench->error,
-                     "cannot allocate %zu bytes; use smaller sizes", bytes);
+        if (options->mem_alloc)
+            succeeded(bench,
+                      weft_mem_alloc(bench->comm, bytes, &WEFT_OPTS(.memory = options->memory_kind),
+                                     &bench->buffers[i]));
+        else
+            bench->buffers[i] = allocate_plainly(bench, bytes);
     }
     return !bench->error[0];
 }
@@ -145,6 +185,10 @@ static bool sweep_operation(bench_t *bench, const operation_t *operation)
     call_t call = {operation, bench->comm, bench->rank, bench->ranks, bench->options.root};
     if (call_has(&call, BETWEEN_TWO) && bench->ranks == 1)
         return true;
+    if (bench->gpu.mirror) {
+        call.gpu = &bench->gpu;
+        call.opts = &bench->gpu.opts;
+    }
     if (!operation->stream)
         return sweep_types(bench, call);
     call_place(&call, bench->buffers[1], bench->buffers[0], bench->options.in_place);
@@ -194,6 +238,7 @@ int main(int argc, char **argv)
     if (bench.error[0])
         cli_error("rank %d: %s", bench.rank, bench.error);
     weft_comm_destroy(bench.comm); /* which frees what weft_mem_alloc gave */
+    gpu_close(&bench.gpu);
     for (size_t i = 0; !bench.options.mem_alloc && i < CLI_LENGTH(bench.buffers); i++)
         free(bench.buffers[i]);
     return cli_finish(!usable ? CLI_EXIT_USAGE : bench.error[0] ? EXIT_FAILURE : EXIT_SUCCESS);

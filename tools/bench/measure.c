@@ -18,12 +18,12 @@ static weft_status_t settle(const call_t *call)
 
 static weft_status_t run_checked(const call_t *call, result_t *result)
 {
-    call_prepare(call);
+    TRY(call_prepare(call));
     TRY(settle(call));
     TRY(call->operation->run(call));
+    TRY(gpu_finish(call));
     TRY(settle(call));
-    result->wrong += call_count_wrong(call);
-    return WEFT_OK;
+    return call_count_wrong(call, &result->wrong);
 }
 
 typedef weft_status_t (*repeat_t)(const call_t *call, long count);
@@ -42,6 +42,7 @@ static weft_status_t run_timed(const call_t *call, repeat_t repeat, long iterati
     TRY(weft_barrier(call->comm, NULL));
     double start = cli_now();
     TRY(repeat(call, iterations));
+    TRY(gpu_finish(call));
     *seconds = (cli_now() - start) / (double)iterations;
     TRY(settle(call));
     return weft_allreduce(call->comm, seconds, seconds, 1, WEFT_FLOAT64, WEFT_MAX, NULL);
@@ -71,7 +72,9 @@ static weft_status_t name_algorithm(const call_t *call, result_t *result)
         return WEFT_OK;
     }
     weft_record_t record = {.size = sizeof record};
-    TRY(weft_comm_history(call->comm, 0, &record));
+    /* The copies that checked the result came later, and are messages. */
+    for (size_t back = 0; !record.sequence; back++)
+        TRY(weft_comm_history(call->comm, back, &record));
     result->plugin = record.plugin;
     result->algorithm = record.algorithm;
     return WEFT_OK;
@@ -90,7 +93,7 @@ weft_status_t measure(const call_t *call, const options_t *options, result_t *re
                              &result->interval));
     /* In place, each timed call fed on the one before, so their result is not known. */
     if (!options->in_place)
-        result->wrong += call_count_wrong(call);
+        TRY(call_count_wrong(call, &result->wrong));
     TRY(run_checked(call, result));
     TRY(name_algorithm(call, result));
     return weft_allreduce(call->comm, &result->wrong, &result->wrong, 1, WEFT_UINT64, WEFT_SUM,

@@ -57,6 +57,7 @@ static weft_status_t explained(const one_sided_t *state, weft_status_t status)
 weft_status_t one_sided_finish(const call_t *call)
 {
     const one_sided_t *state = call->one_sided;
+    TRY(gpu_finish(call));
     return state->gin ? explained(state, weft_gin_flush(state->gin)) : weft_flush(state->rma, NULL);
 }
 
@@ -64,32 +65,33 @@ static weft_status_t put(const call_t *call, int peer, size_t bytes, int signal)
 {
     const one_sided_t *state = call->one_sided;
     if (!state->gin)
-        return weft_put(state->rma, peer, state->output, 0, state->input, 0, bytes, signal, NULL);
+        return weft_put(state->rma, peer, state->output, 0, state->input, 0, bytes, signal,
+                        call->opts);
     return explained(state, weft_gin_put(state->gin, peer, weft_gin_win(state->output), 0,
                                          weft_gin_win(state->input), 0, bytes, signal, 1, 0));
 }
 
-static weft_status_t await_turn(one_sided_t *state)
+static weft_status_t await_turn(const call_t *call)
 {
+    one_sided_t *state = call->one_sided;
     const weft_gin_t *gin = state->gin;
     state->turns++;
     return gin ? explained(state,
                            weft_gin_wait(gin, weft_gin_signal(gin, SIGNAL_TURN), state->turns))
-               : weft_signal_wait(state->rma, SIGNAL_TURN, state->turns, NULL);
+               : weft_signal_wait(state->rma, SIGNAL_TURN, state->turns, call->opts);
 }
 
 weft_status_t run_signalled_round_trip(const call_t *call)
 {
-    one_sided_t *state = call->one_sided;
     int partner = call_partner(call);
     size_t bytes = call_bytes(call);
     if (call->rank == call->root) {
         TRY(put(call, partner, bytes, SIGNAL_TURN));
-        return await_turn(state);
+        return await_turn(call);
     }
     if (call->rank != partner)
         return WEFT_OK;
-    TRY(await_turn(state));
+    TRY(await_turn(call));
     return put(call, call->root, bytes, SIGNAL_TURN);
 }
 
@@ -119,7 +121,7 @@ weft_status_t stream_gets(const call_t *call, long count)
     if (call->rank != call_partner(call))
         count = 0;
     for (long i = 0; i < count; i++)
-        TRY(weft_get(state->rma, call->root, state->output, 0, state->input, 0, bytes, NULL));
+        TRY(weft_get(state->rma, call->root, state->output, 0, state->input, 0, bytes, call->opts));
     return one_sided_finish(call);
 }
 

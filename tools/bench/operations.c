@@ -15,13 +15,13 @@ static weft_status_t run_pingpong(const call_t *call)
     int partner = call_partner(call);
     weft_status_t status = WEFT_OK;
     if (call->rank == call->root) {
-        status = weft_send(call->comm, call->send, bytes, partner, 0, NULL);
+        status = weft_send(call->comm, call->send, bytes, partner, 0, call->opts);
         if (status == WEFT_OK)
-            status = weft_recv(call->comm, call->recv, bytes, partner, 0, NULL, NULL);
+            status = weft_recv(call->comm, call->recv, bytes, partner, 0, NULL, call->opts);
     } else if (call->rank == partner) {
-        status = weft_recv(call->comm, call->recv, bytes, call->root, 0, NULL, NULL);
+        status = weft_recv(call->comm, call->recv, bytes, call->root, 0, NULL, call->opts);
         if (status == WEFT_OK)
-            status = weft_send(call->comm, call->recv, bytes, call->root, 0, NULL);
+            status = weft_send(call->comm, call->recv, bytes, call->root, 0, call->opts);
     }
     return status;
 }
@@ -29,51 +29,51 @@ static weft_status_t run_pingpong(const call_t *call)
 static weft_status_t run_allreduce(const call_t *call)
 {
     return weft_allreduce(call->comm, call->send, call->recv, call->count, call->type, call->op,
-                          NULL);
+                          call->opts);
 }
 
 static weft_status_t run_allgather(const call_t *call)
 {
-    return weft_allgather(call->comm, call->send, call->recv, call->count, call->type, NULL);
+    return weft_allgather(call->comm, call->send, call->recv, call->count, call->type, call->opts);
 }
 
 static weft_status_t run_reduce_scatter(const call_t *call)
 {
     return weft_reduce_scatter(call->comm, call->send, call->recv, call->count, call->type,
-                               call->op, NULL);
+                               call->op, call->opts);
 }
 
 static weft_status_t run_alltoall(const call_t *call)
 {
-    return weft_alltoall(call->comm, call->send, call->recv, call->count, call->type, NULL);
+    return weft_alltoall(call->comm, call->send, call->recv, call->count, call->type, call->opts);
 }
 
 static weft_status_t run_broadcast(const call_t *call)
 {
-    return weft_broadcast(call->comm, call->recv, call->count, call->type, call->root, NULL);
+    return weft_broadcast(call->comm, call->recv, call->count, call->type, call->root, call->opts);
 }
 
 static weft_status_t run_reduce(const call_t *call)
 {
     return weft_reduce(call->comm, call->send, call->recv, call->count, call->type, call->op,
-                       call->root, NULL);
+                       call->root, call->opts);
 }
 
 static weft_status_t run_gather(const call_t *call)
 {
     return weft_gather(call->comm, call->send, call->recv, call->count, call->type, call->root,
-                       NULL);
+                       call->opts);
 }
 
 static weft_status_t run_scatter(const call_t *call)
 {
     return weft_scatter(call->comm, call->send, call->recv, call->count, call->type, call->root,
-                        NULL);
+                        call->opts);
 }
 
 static weft_status_t run_barrier(const call_t *call)
 {
-    return weft_barrier(call->comm, NULL);
+    return weft_barrier(call->comm, call->opts);
 }
 
 const operation_t *operation_at(int index)
@@ -132,16 +132,30 @@ void call_place(call_t *call, char *input, char *output, bool in_place)
     call->recv = sends_blocks && !receives_blocks ? own_block : output;
 }
 
-void call_prepare(const call_t *call)
+/* Where the host writes or reads what is in `buffer`. */
+static char *on_host(const call_t *call, char *buffer)
 {
-    memset(call->recv, 0xff, block_bytes(call) * blocks(call, RECEIVES_BLOCKS));
+    return call->gpu ? call->gpu->mirror : buffer;
+}
+
+static weft_status_t upload(const call_t *call, char *buffer, size_t bytes)
+{
+    return call->gpu ? gpu_copy(call->comm, buffer, call->gpu->mirror, bytes) : WEFT_OK;
+}
+
+weft_status_t call_prepare(const call_t *call)
+{
+    size_t output_bytes = block_bytes(call) * blocks(call, RECEIVES_BLOCKS);
+    memset(on_host(call, call->recv), 0xff, output_bytes);
+    TRY(upload(call, call->recv, output_bytes));
     /* A put is answered from the partner's own input, unless there is only one buffer. */
     bool answers = call->one_sided && call_has(call, ROUND_TRIP) && call->send != call->recv;
     if (call_has(call, FROM_ROOT) && call->rank != call->root && !answers)
-        return;
+        return WEFT_OK;
     pattern_t input;
     pattern_of_input(&input, call, answers ? call->root : call->rank);
-    pattern_write(&input, call->send, call->count * blocks(call, SENDS_BLOCKS));
+    pattern_write(&input, on_host(call, call->send), call->count * blocks(call, SENDS_BLOCKS));
+    return upload(call, call->send, block_bytes(call) * blocks(call, SENDS_BLOCKS));
 }
 
 static bool has_output(const call_t *call)
@@ -152,20 +166,23 @@ static bool has_output(const call_t *call)
                                        : !call_has(call, TO_ROOT);
 }
 
-size_t call_count_wrong(const call_t *call)
+weft_status_t call_count_wrong(const call_t *call, uint64_t *wrong)
 {
     if (!has_output(call))
-        return 0;
+        return WEFT_OK;
+    char *output = on_host(call, call->recv);
+    if (call->gpu)
+        TRY(gpu_copy(call->comm, output, call->recv,
+                     block_bytes(call) * blocks(call, RECEIVES_BLOCKS)));
     size_t first = call_has(call, SENDS_BLOCKS) ? (size_t)call->rank * call->count : 0;
-    size_t wrong = 0;
     for (size_t block = 0; block < blocks(call, RECEIVES_BLOCKS); block++) {
         pattern_t expected;
         if (call_has(call, REDUCES))
             pattern_of_reduction(&expected, call);
         else
             pattern_of_input(&expected, call, call_has(call, FROM_ROOT) ? call->root : (int)block);
-        wrong += pattern_count_wrong(&expected, first, call->recv + block * block_bytes(call),
-                                     call->count);
+        *wrong +=
+            pattern_count_wrong(&expected, first, output + block * block_bytes(call), call->count);
     }
-    return wrong;
+    return WEFT_OK;
 }

@@ -28,6 +28,9 @@ static const char help[] =
     "      --mem-alloc      take buffers from weft_mem_alloc, which is the default if\n"
     "                       all operations are one-sided\n"
     "      --malloc         take them from malloc, which is the default otherwise\n"
+    "      --memory KIND    host (the default), or cuda or hip: the ranks of a host take\n"
+    "                       its GPUs in turn\n"
+    "      --stream         order the calls on a stream of the GPU\n"
     "  -t, --time TIME      how long to time each row (default: 50ms)\n"
     "  -n, --iterations N   time exactly N calls instead\n"
     "      --json           print JSON instead of a table\n"
@@ -57,6 +60,13 @@ static const char *type_name(int index)
 static const char *op_name(int index)
 {
     return index <= WEFT_BXOR ? weft_op_name((weft_op_t)index) : NULL;
+}
+
+static const char *memory_choice(int index)
+{
+    return WEFT_MEMORY_HOST + index <= WEFT_MEMORY_HIP
+               ? memory_kind_name((weft_memory_t)(WEFT_MEMORY_HOST + index))
+               : NULL;
 }
 
 /* The names that nccl-tests and PyTorch have taught people. */
@@ -164,6 +174,17 @@ static bool are_all_one_sided(const choices_t *operations)
     return true;
 }
 
+static void settle_memory(options_t *options)
+{
+    bool on_gpu = options->memory_kind != WEFT_MEMORY_HOST;
+    if (options->on_stream && !on_gpu)
+        cli_usage_error("--stream needs --memory cuda or --memory hip");
+    if (!options->memory_chosen)
+        options->mem_alloc = on_gpu || are_all_one_sided(&options->operations);
+    else if (on_gpu && !options->mem_alloc)
+        cli_usage_error("--malloc gives host memory; leave it out to use a GPU's");
+}
+
 static void apply_option(options_t *options, range_t *range, int option)
 {
     switch (option) {
@@ -197,6 +218,13 @@ static void apply_option(options_t *options, range_t *range, int option)
     case 'p':
         options->in_place = true;
         break;
+    case 'k':
+        options->memory_kind =
+            WEFT_MEMORY_HOST + cli_choice("kind of memory", optarg, memory_choice);
+        break;
+    case 'S':
+        options->on_stream = true;
+        break;
     case 'm':
     case 'M':
         if (options->memory_chosen && options->mem_alloc != (option == 'm'))
@@ -223,10 +251,12 @@ void options_parse(int argc, char **argv, options_t *options)
                                           {"in-place", no_argument, NULL, 'p'},
                                           {"mem-alloc", no_argument, NULL, 'm'},
                                           {"malloc", no_argument, NULL, 'M'},
+                                          {"memory", required_argument, NULL, 'k'},
+                                          {"stream", no_argument, NULL, 'S'},
                                           {"json", no_argument, NULL, 'j'},
                                           {"csv", no_argument, NULL, 'c'},
                                           CLI_STANDARD_OPTIONS};
-    *options = (options_t){.seconds = DEFAULT_SECONDS};
+    *options = (options_t){.seconds = DEFAULT_SECONDS, .memory_kind = WEFT_MEMORY_HOST};
     range_t range = {UNSET, UNSET, UNSET};
     for (int option;
          (option = cli_next_option(argc, argv, "b:e:f:s:d:o:r:t:n:hV", table, help)) != -1;)
@@ -240,8 +270,7 @@ void options_parse(int argc, char **argv, options_t *options)
 
     if (!options->operations.count)
         choose(&options->operations, 0);
-    if (!options->memory_chosen)
-        options->mem_alloc = are_all_one_sided(&options->operations);
+    settle_memory(options);
     if (!options->types.count)
         choose(&options->types, WEFT_FLOAT32);
     if (!options->ops.count)

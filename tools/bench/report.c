@@ -56,21 +56,24 @@ void report_begin(const report_t *report, const weft_comm_t *comm)
 {
     const options_t *options = report->options;
     int ranks = weft_comm_size(comm);
+    const char *kind = memory_kind_name(options->memory_kind);
     char nets[256];
     list_nets(comm, nets, sizeof nets);
     if (options->format == FORMAT_JSON) {
         cli_begin_json("weft-bench", FORMAT_VERSION, weft_version());
         cli_print_json_field(stdout, ",\n ", "net", nets);
         cli_print_json_field(stdout, ", ", "memory", memory_name(options));
-        printf(", \"in_place\": %s, \"ranks\": %d,\n \"rows\": [",
-               options->in_place ? "true" : "false", ranks);
+        cli_print_json_field(stdout, ", ", "memory_kind", kind);
+        printf(", \"stream\": %s, \"in_place\": %s, \"ranks\": %d,\n \"rows\": [",
+               options->on_stream ? "true" : "false", options->in_place ? "true" : "false", ranks);
     } else if (options->format == FORMAT_CSV) {
         puts("format_version,ranks,memory,in_place,operation,type,op,root,bytes,count,iterations,"
-             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s");
+             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s,memory_kind,stream");
     } else {
-        printf("# weft %s, %d rank%s%s%s, %s buffers, %s\n", weft_version(), ranks,
-               ranks > 1 ? "s" : "", nets[0] ? " over " : "", nets, memory_name(options),
-               options->in_place ? "in place" : "out of place");
+        printf("# weft %s, %d rank%s%s%s, %s buffers in %s memory, %s%s\n", weft_version(), ranks,
+               ranks > 1 ? "s" : "", nets[0] ? " over " : "", nets, memory_name(options), kind,
+               options->in_place ? "in place" : "out of place",
+               options->on_stream ? ", on a stream" : "");
         printf("# %-12s %11s %11s %11s %5s %11s %7s %7s %8s %6s  %s\n", "operation", "size",
                "count", "type", "redop", "time", "algbw", "busbw", "rate", "#wrong",
                "plugin/algorithm");
@@ -134,7 +137,8 @@ void report_row(report_t *report, const call_t *call, const result_t *result)
                row.busbw, result->wrong);
         print_csv_text(result->plugin);
         print_csv_text(result->algorithm);
-        printf(",%.6f\n", row.rate);
+        printf(",%.6f,%s,%d\n", row.rate, memory_kind_name(options->memory_kind),
+               options->on_stream);
     } else {
         print_table_row(&row, result);
     }

@@ -13,7 +13,8 @@
 static const char help[] =
     "Usage: weft-info [--json]\n"
     "Show each plugin that weft finds on this host, its devices, why it is chosen or left\n"
-    "out, and every setting. The environment counts as it would for a job.\n"
+    "out, each GPU and how its memory would reach a NIC, and every setting. The environment\n"
+    "counts as it would for a job.\n"
     "\n"
     "      --json      print JSON\n"
     "  -h, --help      show this help\n"
@@ -33,7 +34,7 @@ typedef struct section {
 } section_t;
 
 typedef struct sections {
-    section_t plugins, settings;
+    section_t plugins, gpus, settings;
 } sections_t;
 
 /* Calls `visit` for each line of `text` that is not empty. */
@@ -86,6 +87,18 @@ static void print_plugin(void *context, const weft_plugin_report_t *plugin)
     fprintf(out, "%*s%-12s%s\n", INDENT, "", "file:", plugin->path);
 }
 
+static void print_gpu(void *context, const weft_device_report_t *gpu)
+{
+    section_t *section = &((sections_t *)context)->gpus;
+    FILE *out = section->stream;
+    section->entries++;
+    fprintf(out, "  %s/%d: %s\n", gpu->plugin, gpu->index, gpu->name);
+    print_paragraph(out, "pci:", gpu->pci_address);
+    print_paragraph(out, "nic:", gpu->nic[0] ? gpu->nic : "none");
+    fprintf(out, "%*s%-12s%s; for virtual mappings, %s\n", INDENT, "", "path:", gpu->path,
+            gpu->virtual_path);
+}
+
 static void print_setting(void *context, const weft_setting_report_t *setting)
 {
     FILE *out = ((sections_t *)context)->settings.stream;
@@ -124,6 +137,18 @@ static void print_json_plugin(void *context, const weft_plugin_report_t *plugin)
     fputs("]}", out);
 }
 
+static void print_json_gpu(void *context, const weft_device_report_t *gpu)
+{
+    FILE *out = begin_json_entry(&((sections_t *)context)->gpus, gpu->name);
+    cli_print_json_field(out, ", ", "plugin", gpu->plugin);
+    fprintf(out, ", \"index\": %d", gpu->index);
+    cli_print_json_field(out, ", ", "pci_address", gpu->pci_address);
+    cli_print_json_field(out, ", ", "nic", gpu->nic);
+    cli_print_json_field(out, ", ", "path", gpu->path);
+    cli_print_json_field(out, ", ", "virtual_path", gpu->virtual_path);
+    fputc('}', out);
+}
+
 static void print_json_setting(void *context, const weft_setting_report_t *setting)
 {
     FILE *out = begin_json_entry(&((sections_t *)context)->settings, setting->name);
@@ -159,13 +184,14 @@ int main(int argc, char **argv)
         cli_usage_error("unexpected argument '%s'", argv[optind]);
 
     static sections_t sections;
-    if (!open_section(&sections.plugins) || !open_section(&sections.settings)) {
+    if (!open_section(&sections.plugins) || !open_section(&sections.gpus) ||
+        !open_section(&sections.settings)) {
         cli_error("out of memory");
         return EXIT_FAILURE;
     }
-    weft_inspector_t inspector = {sizeof inspector, &sections,
-                                  json ? print_json_plugin : print_plugin,
-                                  json ? print_json_setting : print_setting};
+    weft_inspector_t inspector = {
+        sizeof inspector, &sections, json ? print_json_plugin : print_plugin,
+        json ? print_json_setting : print_setting, json ? print_json_gpu : print_gpu};
     const char *error = weft_inspect(NULL, &inspector) == WEFT_OK ? NULL : weft_last_error();
 
     if (json)
@@ -173,6 +199,9 @@ int main(int argc, char **argv)
     else
         printf("weft %s\n", weft_version());
     print_section(&sections.plugins, json ? ",\n \"plugins\": [" : "\nPlugins\n");
+    print_section(&sections.gpus, json                    ? "\n ],\n \"gpus\": ["
+                                  : sections.gpus.entries ? "\nGPUs\n"
+                                                          : "\nGPUs: none\n");
     print_section(&sections.settings, json ? "\n ],\n \"settings\": [" : "\nSettings\n");
     if (json)
         cli_end_json("\n ]", error);
