@@ -1,1 +1,0 @@
-weft_add_plugin(device hip SOURCES hip.c LIBRARIES weft_driver)
