@@ -236,6 +236,13 @@ weft_status_t vendor_copy(driver_t *driver, void *stream, void *to, const void *
     return OWN_CALL(driver, COPY_REMEDY, cuMemcpyAsync, to, from, bytes, stream);
 }
 
+weft_status_t vendor_check_stream(const device_t *device, void *stream)
+{
+    (void)device;
+    (void)stream;
+    return WEFT_OK;
+}
+
 weft_status_t vendor_wait(driver_t *driver, void *stream, const uint32_t *word)
 {
     return OWN_CALL(driver, STREAM_REMEDY, cuStreamWaitValue32_v2, stream, word, UINT32_MAX,

@@ -1,6 +1,6 @@
 /* The calls and constants that CUDA's driver and HIP have in common, apart from their names.
  * Handles and device addresses are `void *`, and enumerations `int`. Every call returns a code.
- * tests/device-plugins/declarations.cc checks all of it against the vendors' headers. */
+ * tests/device-plugins/declarations.cxx checks all of it against the vendors' headers. */
 #ifndef WEFT_DRIVER_CALLS_H
 #define WEFT_DRIVER_CALLS_H
 

@@ -70,7 +70,9 @@ static weft_status_t compile_with(void *library, const device_t *device, const c
  * the program's own. */
 static weft_status_t compile(const device_t *device, const char *source, void **handle)
 {
-    void *library = library_find(vendor.compiler_prefix);
+    void *library = device->driver->library; /* which has the compiler in ROCm 5 */
+    if (!dlsym(library, vendor.compiler_names[0]))
+        library = library_find(vendor.compiler_prefix);
     bool found = library;
     weft_status_t status =
         found ? compile_with(library, device, source, handle) : WEFT_ERR_UNSUPPORTED;

@@ -20,7 +20,8 @@ weft_status_t stream_open(driver_t *driver, void **stream)
     weft_status_t status = CALL(driver, NULL, priority_range, &least, &greatest);
     if (status != WEFT_OK)
         return status;
-    return CALL(driver, NULL, stream_create, stream, STREAM_NON_BLOCKING, greatest);
+    return CALL(driver, NULL, stream_create, stream, STREAM_NON_BLOCKING,
+                vendor.shares_queues_by_priority ? least : greatest);
 }
 
 weft_status_t queue_open(const weft_device_t *device, void **queue)
@@ -178,6 +179,8 @@ weft_status_t stream_check(const weft_device_t *device, void *stream)
                                           "operation; make the call outside the capture");
     else
         status = driver_check(visit.driver, code, CALL_NAME(stream_capturing), STREAM_REMEDY);
+    if (status == WEFT_OK)
+        status = vendor_check_stream(visit.device, native(stream));
     return visit_end(&visit, status);
 }
 

@@ -7,7 +7,7 @@
 /* A variable of the driver with which work can be stuck behind a held stream. */
 typedef struct hazard {
     const char *variable;
-    long least, most; /* the values that do so */
+    long least, most; /* the values that do so; unset counts as 0 */
     const char *reason;
 } hazard_t;
 
@@ -38,6 +38,9 @@ typedef struct vendor {
     void *default_stream;
     void *launch_end; /* ends the list of a launch's extras */
     bool stream_destroy_waits;
+    /* Streams of one priority share a few hardware queues, and a held one blocks its queue. The
+     * plugin's then take the least priority, which programs seldom use, instead of the greatest. */
+    bool shares_queues_by_priority;
 } vendor_t;
 
 extern const vendor_t vendor;
@@ -61,6 +64,7 @@ void vendor_leave(visit_t *visit);
 weft_status_t vendor_dmabuf(driver_t *driver, const weft_allocation_t *allocation, int *fd,
                             uint64_t *offset);
 weft_status_t vendor_copy(driver_t *driver, void *stream, void *to, const void *from, size_t bytes);
+weft_status_t vendor_check_stream(const device_t *device, void *stream);
 weft_status_t vendor_wait(driver_t *driver, void *stream, const uint32_t *word);
 /* The compiler's option that names the device's architecture. */
 weft_status_t vendor_target(const device_t *device, char *option, size_t room);

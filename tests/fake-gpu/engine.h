@@ -145,6 +145,7 @@ typedef struct entry {
     /* Runs without the lock. */
     void (*run)(struct entry *entry);
     bool is_copy, is_wait;
+    int copy_engine; /* which serves all streams in order; 0: none */
     void *to;
     const void *from;
     size_t bytes;
@@ -156,6 +157,7 @@ typedef struct entry {
 /* NULL for a bad handle. */
 stream_t *stream_find(void *handle);
 context_t *stream_context(const stream_t *stream);
+int stream_priority(const stream_t *stream);
 bool stream_is_capturing(const stream_t *stream);
 /* Queues a copy of the entry, unless the stream is capturing. Gives up the lock while it is full.
  */

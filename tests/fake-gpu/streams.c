@@ -19,6 +19,7 @@ struct stream {
     stream_t *next;
     context_t *context;
     bool is_default, blocking, counted, destroyed, has_worker;
+    int priority;
     long hardware_queue;
     entry_t *first, *last; /* the first stays while it runs */
     size_t entries, copies;
@@ -50,6 +51,7 @@ static stream_t *add_stream(bool blocking, int priority)
     *stream = (stream_t){.next = streams,
                          .context = current_context(),
                          .blocking = blocking,
+                         .priority = priority,
                          .hardware_queue = pick_hardware_queue(priority),
                          .work = PTHREAD_COND_INITIALIZER};
     return streams = stream;
@@ -82,6 +84,11 @@ context_t *stream_context(const stream_t *stream)
     return stream->context;
 }
 
+int stream_priority(const stream_t *stream)
+{
+    return stream->priority;
+}
+
 bool stream_is_capturing(const stream_t *stream)
 {
     return stream->capture;
@@ -93,13 +100,23 @@ static bool joined_by_default(const stream_t *one, const stream_t *other)
            one->is_default != other->is_default;
 }
 
+static bool has_engine_first(const stream_t *other, const entry_t *entry)
+{
+    for (const entry_t *earlier = other->first;
+         entry->copy_engine && earlier && earlier->order < entry->order; earlier = earlier->next)
+        if (earlier->copy_engine == entry->copy_engine)
+            return true;
+    return false;
+}
+
 static bool waits_for_another(const stream_t *stream)
 {
     for (const stream_t *other = streams; other; other = other->next) {
         if (!other->first || other->first->order >= stream->first->order)
             continue;
-        if (joined_by_default(stream, other) ||
-            (other->context == stream->context && other->hardware_queue == stream->hardware_queue))
+        if (joined_by_default(stream, other) || (other->context == stream->context &&
+                                                 (other->hardware_queue == stream->hardware_queue ||
+                                                  has_engine_first(other, stream->first))))
             return true;
     }
     return false;

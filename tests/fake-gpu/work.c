@@ -46,6 +46,16 @@ static void *copy_side(const void *address, size_t bytes, bool *is_host)
     return (void *)address;
 }
 
+/* HIP has an engine for each direction, unless it is told to copy with kernels. */
+static int pick_copy_engine(size_t bytes, bool to_host, bool from_host)
+{
+    const char *kibibytes = getenv("GPU_FORCE_BLIT_COPY_SIZE");
+    if (!FAKE_HIP || to_host == from_host ||
+        (kibibytes && bytes <= strtoull(kibibytes, NULL, 10) << 10))
+        return 0;
+    return to_host ? 1 : 2;
+}
+
 int queue_copy(void *to, const void *from, size_t bytes, void *stream)
 {
     ENTER(NEEDS_CONTEXT);
@@ -60,6 +70,7 @@ int queue_copy(void *to, const void *from, size_t bytes, void *stream)
                      .from = copy_side(from, bytes, &from_host)};
     if (!entry.to || !entry.from)
         return call_end(CODE_INVALID_VALUE);
+    entry.copy_engine = pick_copy_engine(bytes, to_host, from_host);
     if (!is_program())
         *(to_host     ? &engine.counts.bytes_to_host
           : from_host ? &engine.counts.bytes_to_device

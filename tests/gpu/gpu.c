@@ -91,6 +91,8 @@ void test_gpu_load(void)
 {
     if (library)
         return;
+    /* Without it, the hip plugin holds no stream. */
+    setenv("GPU_FORCE_BLIT_COPY_SIZE", "1073741824", 0);
     for (const char *const *name = choice()->libraries; !library && *name; name++)
         library = dlopen(*name, RTLD_NOW);
     if (!library && !test_gpu_is_fake())
@@ -170,10 +172,10 @@ void test_gpu_start(int index)
     last_device = thread_device = index;
     if (copy_streams[index])
         return;
-    /* On HIP the least priority keeps it off the hardware queues of all other streams. */
+    /* On HIP this priority keeps it off the hardware queues of the test's other streams. */
     int least, greatest;
     DO(driver.priority_range(&least, &greatest));
-    DO(driver.stream_create(&copy_streams[index], STREAM_NON_BLOCKING, least));
+    DO(driver.stream_create(&copy_streams[index], STREAM_NON_BLOCKING, greatest));
 }
 
 /* ---- Memory ---- */
