@@ -121,10 +121,15 @@ weft_status_t ipc_open(const weft_device_t *device, const void *handle, void **b
     weft_status_t status = visit_begin(device, &visit);
     if (status != WEFT_OK)
         return status;
-    return visit_end(&visit, CALL(visit.driver,
+    const ipc_handle_t *ticket = handle;
+    int code = visit.driver->calls.ipc_open(base, *ticket, IPC_ENABLE_PEER);
+    /* Early in ROCm 5 the same flag was 0, and each release refuses the other's. */
+    if (code == CODE_INVALID_VALUE && vendor.memory == WEFT_MEMORY_HIP)
+        code = visit.driver->calls.ipc_open(base, *ticket, 0);
+    return visit_end(&visit,
+                     driver_check(visit.driver, code, CALL_NAME(ipc_open),
                                   "the two processes must see each other's GPUs, which must be "
-                                  "peers, and share their IPC and PID namespaces",
-                                  ipc_open, base, *(const ipc_handle_t *)handle, IPC_ENABLE_PEER));
+                                  "peers, and share their IPC and PID namespaces"));
 }
 
 void ipc_close(const weft_device_t *device, void *base)

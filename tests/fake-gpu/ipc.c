@@ -58,7 +58,8 @@ int fake_ipc_open(void **base, ipc_handle_t handle, unsigned flags)
     memcpy(&ticket, &handle, sizeof ticket);
     if (ticket.pid == getpid())
         return call_end(CODE_INVALID_CONTEXT);
-    if (flags != IPC_ENABLE_PEER || !ticket.inode || has_fault(TEST_GPU_NO_IPC))
+    if (flags != (FAKE_HIP == 5 ? 0 : IPC_ENABLE_PEER) || !ticket.inode ||
+        has_fault(TEST_GPU_NO_IPC))
         return call_end(CODE_INVALID_VALUE);
     region_t *region = region_imported(ticket.inode, current_context());
     if (!region && !(region = import(&ticket)))
