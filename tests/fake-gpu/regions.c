@@ -82,6 +82,8 @@ static span_t **find_span(const void *address)
 void arena_give(const char *base)
 {
     span_t **place = find_span(base), *span = *place;
+    if (!span)
+        violation("%p was never taken", (const void *)base);
     *place = span->next;
     free(span);
 }

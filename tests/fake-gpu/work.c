@@ -49,9 +49,10 @@ static void *copy_side(const void *address, size_t bytes, bool *is_host)
 /* HIP has an engine for each direction, unless it is told to copy with kernels. */
 static int pick_copy_engine(size_t bytes, bool to_host, bool from_host)
 {
+    if (!FAKE_HIP || to_host == from_host)
+        return 0;
     const char *kibibytes = getenv("GPU_FORCE_BLIT_COPY_SIZE");
-    if (!FAKE_HIP || to_host == from_host ||
-        (kibibytes && bytes <= strtoull(kibibytes, NULL, 10) << 10))
+    if (kibibytes && bytes <= strtoull(kibibytes, NULL, 10) << 10)
         return 0;
     return to_host ? 1 : 2;
 }
