@@ -30,6 +30,8 @@ weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c one_sided.c rails
                       LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})
 add_dependencies(test-verbs-jobs fake-ionic)
 target_compile_definitions(test-verbs-jobs PRIVATE FAKE_IONIC="$<TARGET_FILE:fake-ionic>")
+weft_add_test_program(verbs-gpu SOURCES gpu_jobs.c gpu_nic.c LIBRARIES verbs_fabric test_gpu)
+set_target_properties(test-verbs-gpu PROPERTIES ENABLE_EXPORTS ON)
 
 set(on_rails ${CMAKE_CURRENT_SOURCE_DIR}/on-rails)
 set(conformance $<TARGET_FILE:test-conformance>)
@@ -37,7 +39,9 @@ set(rma $<TARGET_FILE:test-rma>)
 if(WEFT_SANITIZE)
   weft_add_guest_test(verbs-engine SANITIZED COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>)
 endif()
-weft_add_guest_test(verbs COMMAND ${on_rails} $<TARGET_FILE:test-verbs-jobs>)
+weft_add_guest_test(verbs COMMAND ${on_rails} $<TARGET_FILE:test-verbs-jobs>
+  then $<TARGET_FILE:test-verbs-gpu> dmabuf_* peer_memory_* mapping_* nic_* gpu_*)
+weft_add_guest_test(verbs-gpu LONG COMMAND ${on_rails} $<TARGET_FILE:test-verbs-gpu> other_*)
 weft_add_guest_test(ib COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>
   then env WEFT_NET=ib ${conformance} --set WEFT_IB_HCA=rxe0 ${weft_quick_conformance_cases})
 weft_add_guest_test(rma COMMAND ${on_rails} env WEFT_NET=ib ${rma} --set WEFT_IB_HCA=rxe0

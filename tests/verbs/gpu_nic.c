@@ -12,7 +12,7 @@
 
 #define PAGE 4096
 #define EXPORTED __attribute__((visibility("default")))
-#define REAL(name) ((__typeof__(&name))dlsym(dlopen("libibverbs.so.1", RTLD_NOW), #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(dlopen("libibverbs.so.1", RTLD_NOW), #name))
 
 /* A registration of a GPU's memory. */
 typedef struct pinned {
