@@ -22,7 +22,8 @@ def fake(name):
 
 class GpuTest(ToolTest):
     def bench(self, driver, *arguments, program=BENCH, **keywords):
-        settings = fake(driver) | keywords
+        # Without it, HIP's streams cannot be held, and weft warns.
+        settings = fake(driver) | {"GPU_FORCE_BLIT_COPY_SIZE": str(1 << 30)} | keywords
         memory = ["--memory", settings["WEFT_DEVICE"].upper()]
         return self.call(
             RUN, "-n", 2, "--no-bind", program, *memory, "-n", 1, *arguments, **settings
@@ -95,7 +96,10 @@ class GpuTest(ToolTest):
         (moved / "tests/fake-gpu").symlink_to(BUILD / "tests/fake-gpu")
         self.assertTrue(list((moved / "carried").glob("libsodium*")))
         command = [moved / "gpu-check", "--gpu", "fake-cuda", "--json", folder / "results"]
-        output = self.call(*command).stdout
+        output = self.call(*command, LD_DEBUG="files", LD_DEBUG_OUTPUT=folder / "loads").stdout
+        loaded = "".join(log.read_text() for log in folder.glob("loads.*"))
+        self.assertTrue(f"calling init: {moved}/lib/" in loaded)
+        self.assertFalse(f"calling init: {BUILD}/lib/" in loaded, "the pack needs its build")
         report = json.loads((folder / "results").read_text())
         self.assertEqual((report["format"], report["format_version"]), ("weft-gpu-check", 1))
         verdicts = {check["name"]: check["verdict"] for check in report["checks"]}
