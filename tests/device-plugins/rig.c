@@ -1,6 +1,8 @@
 #include "rig.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -32,8 +34,11 @@ static const weft_job_t job = {.size = sizeof job, .ranks = 1};
 
 static const weft_plugin_t *load_plugin(void)
 {
-    char path[4096];
-    snprintf(path, sizeof path, TEST_BUILD_DIR "/lib/weft/weft-device-%s.so", test_gpu_plugin());
+    /* From this program, since the build may have been carried to a machine with a card. */
+    char program[PATH_MAX], path[PATH_MAX + 64];
+    CHECK(realpath("/proc/self/exe", program));
+    snprintf(path, sizeof path, "%s/../../lib/weft/weft-device-%s.so", dirname(program),
+             test_gpu_plugin());
     void *library = dlopen(path, RTLD_NOW);
     CHECK_THAT(library, "%s", dlerror());
     return ((__typeof__(weft_plugin_entry) *)dlsym(library, "weft_plugin_entry"))(&host)[0];

@@ -18,13 +18,12 @@ foreach(name reduce gin)
   add_dependencies(test_gpu fake-kernels-${name})
 endforeach()
 
-weft_add_library(test_kernel_device SOURCES device.c LIBRARIES test_gpu weft_gpu_kernels)
 weft_add_job_test(gpu-kernels SOURCES compare.c ../reduce/scalar.c ../collectives/reference.c
-                  LIBRARIES test_kernel_device)
+                  LIBRARIES test_device_rig weft_gpu_kernels)
 target_include_directories(test-gpu-kernels PRIVATE ../reduce ../collectives)
 weft_register_cases(gpu-kernels.hip6 PROGRAM gpu-kernels SETTINGS TEST_GPU=fake-hip6
                     CASES every_conversion)
-weft_add_test_program(gpu-speed SOURCES speed.c LIBRARIES test_kernel_device)
+weft_add_test_program(gpu-speed SOURCES speed.c LIBRARIES test_device_rig weft_gpu_kernels)
 
 if(NOT WEFT_SANITIZE)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

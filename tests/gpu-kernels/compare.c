@@ -1,7 +1,8 @@
 /* The kernels, run through a device plugin, against the host's reductions, bit for bit. */
-#include "device.h"
 #include "formats.h"
 #include "kernels.cuh"
+#include "launch.h"
+#include "rig.h"
 #include "scalar.h"
 
 #include <stdlib.h>
@@ -10,33 +11,34 @@
 #define ARENA_BYTES ((size_t)8 << 20)
 #define GUARD_BYTES 64
 
-/* A task's arrays lie in `host`, and at the same offsets in `device`, between guards. */
+/* A task's arrays lie in `host`, and at the same offsets in `on_gpu`, between guards. */
 typedef struct trial {
     reduce_task_t task;
     reduce_input_t inputs[GPU_MAX_INPUTS];
     size_t used;
 } trial_t;
 
-static test_device_t gpu;
-static char *host, *device, *returned;
+static gpu_kernels_t kernels;
+static char *host, *on_gpu, *returned;
 static uint64_t seed;
 
 static void start(void)
 {
-    gpu = test_device_open();
+    rig_start();
+    MUST(gpu_kernels_load(&kernels, device));
     host = aligned_alloc(GUARD_BYTES, ARENA_BYTES);
     returned = test_malloc(ARENA_BYTES);
-    device = test_gpu_alloc(ARENA_BYTES);
+    on_gpu = test_gpu_alloc(ARENA_BYTES);
     seed = test_number("TEST_SEED", 1);
     CHECK(host);
 }
 
 static void finish(void)
 {
-    test_gpu_free(device);
+    test_gpu_free(on_gpu);
     free(returned);
     free(host);
-    test_device_close(&gpu);
+    rig_close();
 }
 
 static size_t below(size_t bound)
@@ -96,15 +98,15 @@ static void compare(const trial_t *trial)
     reduce_task_t there = *task;
     reduce_input_t inputs[GPU_MAX_INPUTS];
     for (size_t i = 0; i < task->input_count; i++)
-        inputs[i] = (reduce_input_t){device + ((const char *)task->inputs[i].data - host),
+        inputs[i] = (reduce_input_t){on_gpu + ((const char *)task->inputs[i].data - host),
                                      task->inputs[i].wide};
     there.inputs = inputs;
-    there.out = device + ((char *)task->out - host);
-    test_gpu_copy(device, host, trial->used);
-    CHECK_OK(gpu_reduce(&gpu.kernels, gpu.queue, &there));
+    there.out = on_gpu + ((char *)task->out - host);
+    test_gpu_copy(on_gpu, host, trial->used);
+    MUST(gpu_reduce(&kernels, queue, &there));
     reduce_run(task);
-    test_device_wait(&gpu);
-    test_gpu_copy(returned, device, trial->used);
+    finish_queue();
+    test_gpu_copy(returned, on_gpu, trial->used);
     if (memcmp(returned, host, trial->used) == 0)
         return;
     size_t at = 0;

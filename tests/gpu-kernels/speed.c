@@ -1,7 +1,9 @@
 /* For scripts/gpu-check: prints the speeds of the driver's own copies and of the reduction kernels,
  * in bytes a second, over arrays of TEST_BYTES. Not a test: it holds them to nothing. */
-#include "device.h"
+#include "launch.h"
+#include "rig.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,9 +16,19 @@ typedef struct work {
     bool singly;               /* waits for each copy, as a blocking transfer must */
 } work_t;
 
-static test_device_t gpu;
+static gpu_kernels_t kernels;
 static void *stream;
 static size_t bytes;
+
+/* A sleep would count as the kernels' time. */
+static void spin_for_queue(void)
+{
+    uint64_t mark;
+    MUST(calls->mark(queue, &mark));
+    while (calls->reached(queue, mark) == WEFT_PENDING)
+        sched_yield();
+    wait_for_mark(mark);
+}
 
 static double time_once(work_t work)
 {
@@ -24,14 +36,14 @@ static double time_once(work_t work)
     double start = test_now();
     for (uint64_t i = 0; i < repeats; i++) {
         if (work.task)
-            CHECK_OK(gpu_reduce(&gpu.kernels, gpu.queue, work.task));
+            MUST(gpu_reduce(&kernels, queue, work.task));
         else
             test_stream_copy(stream, work.to, work.from, bytes);
         if (work.singly)
             test_stream_wait(stream);
     }
     if (work.task)
-        test_device_wait(&gpu);
+        spin_for_queue();
     else
         test_stream_wait(stream);
     return (test_now() - start) / (double)repeats;
@@ -64,7 +76,8 @@ static void report_sum(const char *name, weft_type_t type, char *const *arrays, 
 
 static void measure(void)
 {
-    gpu = test_device_open();
+    rig_start();
+    MUST(gpu_kernels_load(&kernels, device));
     stream = test_stream_create();
     bytes = test_number("TEST_BYTES", 256 << 20);
     char *pinned = test_gpu_alloc_pinned(bytes), *arrays[3];
@@ -86,7 +99,7 @@ static void measure(void)
         test_gpu_free(arrays[i]);
     test_gpu_free_pinned(pinned);
     test_stream_destroy(stream);
-    test_device_close(&gpu);
+    rig_close();
 }
 
 static const test_case_t cases[] = {{"measure", .job = {1, .main = measure}}};
