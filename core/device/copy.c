@@ -67,8 +67,8 @@ weft_status_t device_copy(const weft_job_t *job, void *to, const void *from, siz
     if (target == source && !backwards && (uintptr_t)from - (uintptr_t)to >= bytes)
         return copy_on(context, target, to, from, bytes);
 
-    uint8_t *out = gpu_slot(source ? source : target, WAY_NOW, 0);
-    uint8_t *in = gpu_slot(target ? target : source, WAY_NOW, 0);
+    uint8_t *out = gpu_slots(source ? source : target, WAY_NOW);
+    uint8_t *in = gpu_slots(target ? target : source, WAY_NOW);
     for (size_t left = bytes, piece; left && status == WEFT_OK; left -= piece) {
         piece = left < SLOT_BYTES ? left : SLOT_BYTES;
         size_t at = backwards ? left - piece : bytes - left;

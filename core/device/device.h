@@ -26,6 +26,8 @@ struct gpu {
     void *queues[WAYS];
     weft_allocation_t staging; /* pinned */
     uint32_t free_slots[WAY_NOW];
+    uint8_t *bounce; /* device memory, from the first message that needs it */
+    uint32_t free_bounce_slots;
     struct gates *_Atomic gates; /* from its first stream on */
 };
 
@@ -41,9 +43,9 @@ typedef struct allocation {
     int sharer_count, *sharers; /* job ranks that may have mapped it */
 } allocation_t;
 
-static inline uint8_t *gpu_slot(const gpu_t *gpu, way_t way, int slot)
+static inline uint8_t *gpu_slots(const gpu_t *gpu, way_t way)
 {
-    return (uint8_t *)gpu->staging.base + (size_t)(way * SLOTS_EACH_WAY + slot) * SLOT_BYTES;
+    return (uint8_t *)gpu->staging.base + (size_t)way * SLOTS_EACH_WAY * SLOT_BYTES;
 }
 
 /* ---- gpus.c; these note their errors ---- */
@@ -86,6 +88,7 @@ bool ipc_share(const weft_job_t *job, int peer, const void *address, size_t byte
 void *ipc_map(const weft_job_t *job, int peer, const weft_device_ref_t *ref, size_t bytes,
               const weft_device_t *device);
 void ipc_unmap(const weft_job_t *job, const void *address);
+void ipc_warn_of_staging(const weft_job_t *job, const char *why);
 /* Tells the ranks that may have mapped it that it is gone. */
 void ipc_withdraw(context_t *context, const allocation_t *allocation);
 /* Drops the unused mappings of ranks that have ended, or with `all` every one. */

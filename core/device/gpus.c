@@ -33,6 +33,8 @@ static void gpu_free(context_t *context, gpu_t *gpu)
         job_forget_allocation(&context->job, gpu->staging.id);
         device->calls->release(device, gpu->staging.base, true);
     }
+    if (gpu->bounce)
+        device->calls->release(device, gpu->bounce, false);
     gates_free(gpu);
     free(gpu);
 }
@@ -51,10 +53,13 @@ weft_status_t gpu_get(context_t *context, const weft_device_t *device, gpu_t **f
     if (!gpu)
         return error_note(WEFT_ERR_NO_MEMORY, "out of memory");
     uint32_t all_slots = (1U << SLOTS_EACH_WAY) - 1;
-    *gpu = (gpu_t){device, newest, newest ? newest->number + 1 : 0,
+    *gpu = (gpu_t){device,
+                   newest,
+                   newest ? newest->number + 1 : 0,
                    .staging = {sizeof(gpu->staging), ++context->allocation_count, NULL,
                                (2 * SLOTS_EACH_WAY + 1) * SLOT_BYTES, WEFT_MEMORY_HOST},
-                   .free_slots = {all_slots, all_slots}};
+                   .free_slots = {all_slots, all_slots},
+                   .free_bounce_slots = all_slots};
     weft_status_t status = WEFT_OK;
     for (way_t way = 0; way < WAYS && status == WEFT_OK; way++)
         status = device->calls->queue_open(device, &gpu->queues[way]);

@@ -17,7 +17,7 @@ typedef struct import {
     bool withdrawn;
 } import_t;
 
-static void warn_of_staging(const weft_job_t *job, const char *why)
+void ipc_warn_of_staging(const weft_job_t *job, const char *why)
 {
     job_log(job, WEFT_LOG_WARN,
             "some GPU memory goes between the ranks of a host through host memory, which is much "
@@ -42,15 +42,14 @@ static bool note_sharer(allocation_t *allocation, int peer)
 static weft_status_t export(const weft_job_t *job, allocation_t *allocation)
 {
     const weft_allocation_t *view = &allocation->view;
-    const weft_device_vtable_t *calls = view->device->calls;
-    weft_status_t status = WEFT_ERR_UNSUPPORTED;
     if (view->is_virtual || view->is_unpinnable)
-        warn_of_staging(job, "virtual mappings, pools and managed memory have no IPC handle; "
-                             "allocate with weft_mem_alloc, cudaMalloc or hipMalloc");
-    else if (!calls->ipc_export)
-        warn_of_staging(job, "the device plugin has no IPC");
-    else if ((status = calls->ipc_export(view, allocation->handle)) != WEFT_OK)
-        warn_of_staging(job, error_text());
+        return WEFT_ERR_UNSUPPORTED;
+    const weft_device_vtable_t *calls = view->device->calls;
+    weft_status_t status = calls->ipc_export
+                               ? calls->ipc_export(view, allocation->handle)
+                               : error_note(WEFT_ERR_UNSUPPORTED, "the device plugin has no IPC");
+    if (status != WEFT_OK)
+        job_log(job, WEFT_LOG_INFO, "some GPU memory has no IPC handle: %s", error_text());
     return status;
 }
 
@@ -159,7 +158,7 @@ static import_t *import_open(context_t *context, int peer, const weft_device_ref
         status = device->calls->ipc_open(device, ref->handle, &base);
     }
     if (status != WEFT_OK)
-        warn_of_staging(&context->job.view, error_text());
+        ipc_warn_of_staging(&context->job.view, error_text());
     *import = (import_t){.peer = peer,
                          .allocation = ref->allocation,
                          .far_base = ref->base,
@@ -176,7 +175,7 @@ void *ipc_map(const weft_job_t *job, int peer, const weft_device_ref_t *ref, siz
 {
     context_t *context = context_of(job);
     if (ref->memory != device->memory || !device->calls->ipc_open) {
-        warn_of_staging(job, "their GPUs are of different makes");
+        ipc_warn_of_staging(job, "their GPUs are of different makes");
         return NULL;
     }
     import_t *import = import_find(&context->devices, peer, ref, device);

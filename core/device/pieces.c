@@ -6,64 +6,63 @@
 
 #define LEAST_PIECE_BYTES ((uint64_t)128 << 10)
 
-static uint64_t length_of(const relay_t *relay, uint64_t index)
-{
-    uint64_t left = relay->reply.wanted - index * relay->piece_bytes;
-    return left < relay->piece_bytes ? left : relay->piece_bytes;
-}
-
-static uint8_t *place_of(const relay_t *relay, uint64_t index)
-{
-    return (uint8_t *)relay->transfer->op.buffer + index * relay->piece_bytes;
-}
-
 static bool is_too_short(const relay_t *relay, uint64_t index)
 {
-    return relay->way == WAY_OUT && length_of(relay, index) <= WEFT_NET_MIN_EAGER;
+    return relay->way == WAY_OUT && piece_length(relay, index) <= WEFT_NET_MIN_EAGER;
 }
 
-bool pieces_prepare(relay_t *relay)
+void pieces_cut(relay_t *relay, uint64_t most_bytes)
 {
     uint64_t wanted = relay->reply.wanted;
     relay->piece_bytes = LEAST_PIECE_BYTES;
-    while (relay->piece_bytes < SLOT_BYTES && relay->piece_bytes * 2 * PIECES_IN_FLIGHT < wanted)
+    while (relay->piece_bytes < most_bytes && relay->piece_bytes * 2 * PIECES_IN_FLIGHT < wanted)
         relay->piece_bytes *= 2;
     relay->piece_count = (wanted + relay->piece_bytes - 1) / relay->piece_bytes;
-    if (!relay->gpu || !wanted ||
-        (!is_too_short(relay, relay->piece_count - 1) && relay_goes_direct(relay, 0, wanted)))
-        return true;
+}
 
-    uint32_t *free_slots = &relay->gpu->free_slots[relay->way];
+bool pieces_take_slots(relay_t *relay, uint32_t *pool, uint8_t *base, uint64_t slot_bytes)
+{
     int count = relay->piece_count < PIECES_IN_FLIGHT ? (int)relay->piece_count : PIECES_IN_FLIGHT;
-    if (__builtin_popcount(*free_slots) < count)
+    if (__builtin_popcount(*pool) < count)
         return false;
+    relay->slot_pool = pool;
     for (int i = 0; i < count; i++) {
-        int slot = __builtin_ctz(*free_slots);
-        *free_slots &= ~(1U << slot);
+        int slot = __builtin_ctz(*pool);
+        *pool &= ~(1U << slot);
         relay->slots |= 1U << slot;
-        relay->pieces[i].slot = gpu_slot(relay->gpu, relay->way, slot);
+        relay->pieces[i].slot = base + (uint64_t)slot * slot_bytes;
     }
     return true;
 }
 
-/* The next piece, if there is room for it. */
+bool pieces_prepare(relay_t *relay)
+{
+    gpu_t *gpu = relay->gpu;
+    pieces_cut(relay, SLOT_BYTES);
+    return !gpu || !relay->piece_count ||
+           (!is_too_short(relay, relay->piece_count - 1) &&
+            relay_goes_direct(relay, 0, relay->reply.wanted)) ||
+           pieces_take_slots(relay, &gpu->free_slots[relay->way], gpu_slots(gpu, relay->way),
+                             SLOT_BYTES);
+}
+
 static piece_t *begin_piece(relay_t *relay)
 {
     uint64_t index = relay->begun;
-    if (index == relay->piece_count || index - relay->ended == PIECES_IN_FLIGHT)
+    piece_t *piece = piece_next(relay);
+    if (!piece)
         return NULL;
-    piece_t *piece = &relay->pieces[index % PIECES_IN_FLIGHT];
     piece->mark = 0;
     piece->staged = piece->slot && (is_too_short(relay, index) ||
                                     !relay_goes_direct(relay, index * relay->piece_bytes,
-                                                       length_of(relay, index)));
+                                                       piece_length(relay, index)));
     relay->moved = true;
     return piece;
 }
 
 static void *buffer_of(const relay_t *relay, const piece_t *piece, uint64_t index)
 {
-    return piece->staged ? piece->slot : place_of(relay, index);
+    return piece->staged ? piece->slot : piece_place(relay, index);
 }
 
 static weft_memory_t memory_of(const relay_t *relay, const piece_t *piece)
@@ -73,20 +72,19 @@ static weft_memory_t memory_of(const relay_t *relay, const piece_t *piece)
 
 bool pieces_send(relay_t *relay)
 {
-    for (; relay->ended < relay->passed_on &&
-           relay->pieces[relay->ended % PIECES_IN_FLIGHT].leg.ended;
+    for (; relay->ended < relay->passed_on && piece_at(relay, relay->ended)->leg.ended;
          relay->ended++)
         relay->moved = true;
     for (piece_t *piece; (piece = begin_piece(relay)); relay->begun++)
-        if (piece->staged && !relay_copy(relay, piece->slot, place_of(relay, relay->begun),
-                                         length_of(relay, relay->begun), &piece->mark))
+        if (piece->staged && !relay_copy(relay, piece->slot, piece_place(relay, relay->begun),
+                                         piece_length(relay, relay->begun), &piece->mark))
             return false;
     for (uint64_t index; (index = relay->passed_on) < relay->begun; relay->passed_on++) {
-        piece_t *piece = &relay->pieces[index % PIECES_IN_FLIGHT];
+        piece_t *piece = piece_at(relay, index);
         if (!relay_has_reached(relay, piece->mark))
             break;
         leg_send(relay, &piece->leg, LEG_PIECE, buffer_of(relay, piece, index),
-                 length_of(relay, index), memory_of(relay, piece));
+                 piece_length(relay, index), memory_of(relay, piece));
     }
     return relay->ended == relay->piece_count;
 }
@@ -94,19 +92,19 @@ bool pieces_send(relay_t *relay)
 bool pieces_receive(relay_t *relay)
 {
     for (uint64_t index; (index = relay->passed_on) < relay->begun; relay->passed_on++) {
-        piece_t *piece = &relay->pieces[index % PIECES_IN_FLIGHT];
+        piece_t *piece = piece_at(relay, index);
         if (!piece->leg.ended)
             break;
-        if (piece->staged && !relay_copy(relay, place_of(relay, index), piece->slot,
-                                         length_of(relay, index), &piece->mark))
+        if (piece->staged && !relay_copy(relay, piece_place(relay, index), piece->slot,
+                                         piece_length(relay, index), &piece->mark))
             return false;
     }
     for (; relay->ended < relay->passed_on &&
-           relay_has_reached(relay, relay->pieces[relay->ended % PIECES_IN_FLIGHT].mark);
+           relay_has_reached(relay, piece_at(relay, relay->ended)->mark);
          relay->ended++)
         relay->moved = true;
     for (piece_t *piece; (piece = begin_piece(relay)); relay->begun++)
         leg_receive(relay, &piece->leg, LEG_PIECE, buffer_of(relay, piece, relay->begun),
-                    length_of(relay, relay->begun), memory_of(relay, piece));
+                    piece_length(relay, relay->begun), memory_of(relay, piece));
     return relay->ended == relay->piece_count;
 }

@@ -6,7 +6,13 @@
 
 /* Up to here two copies that are waited for take less time than an offer and its answer. */
 #define SHORT_BYTES ((uint64_t)16 << 10)
-#define HAS_REF 1U /* in an offer's ticket */
+
+/* The low bits of an offer's ticket. */
+enum {
+    HAS_REF = 1,
+    BOUNCES = 2,
+    TICKET_STEP = 4
+};
 
 #define NEXT(function) ((stage_t){(function)})
 
@@ -14,11 +20,14 @@ _Static_assert(SHORT_BYTES >= WEFT_NET_MIN_EAGER, "such sends must not wait for 
 
 /* ---- Legs and copies ---- */
 
-#define LEGS (2 + PIECES_IN_FLIGHT)
+#define LEGS (2 + 2 * PIECES_IN_FLIGHT)
 
 static transfer_t *leg_at(relay_t *relay, int index)
 {
-    return index == 0 ? &relay->first : index == 1 ? &relay->second : &relay->pieces[index - 2].leg;
+    if (index < 2)
+        return index ? &relay->second : &relay->first;
+    piece_t *piece = &relay->pieces[index / 2 - 1];
+    return index % 2 ? &piece->ack : &piece->leg;
 }
 
 static void leg_begin(relay_t *relay, transfer_t *leg, leg_kind_t kind)
@@ -127,7 +136,7 @@ static void relay_free(relay_t *relay)
     if (relay->mapped)
         ipc_unmap(&relay->peer->comm->context->job.view, relay->mapped);
     if (relay->slots)
-        relay->gpu->free_slots[relay->way] |= relay->slots;
+        *relay->slot_pool |= relay->slots;
     list_remove(&relay->in_devices);
     free(relay->landing);
     free(relay);
@@ -136,7 +145,10 @@ static void relay_free(relay_t *relay)
 /* The last stage, since the net plugin has the legs until they end. */
 static stage_t await_legs(relay_t *relay)
 {
-    return NEXT(relay->first.ended && relay->second.ended ? NULL : await_legs);
+    for (int i = 0; i < LEGS; i++)
+        if (!leg_at(relay, i)->ended)
+            return NEXT(await_legs);
+    return NEXT(NULL);
 }
 
 /* Says whether anything moved. */
@@ -205,6 +217,22 @@ static stage_t await_slots_to_send(relay_t *relay)
     return NEXT(pieces_prepare(relay) ? send_pieces : await_slots_to_send);
 }
 
+static stage_t send_receipt(relay_t *relay)
+{
+    leg_send(relay, &relay->first, LEG_RECEIPT, NULL, 0, WEFT_MEMORY_HOST);
+    return NEXT(await_legs);
+}
+
+static stage_t send_bouncing(relay_t *relay)
+{
+    return NEXT(bounce_send(relay) ? send_receipt : send_bouncing);
+}
+
+static stage_t await_bounce_slots(relay_t *relay)
+{
+    return NEXT(bounce_prepare(relay) ? send_bouncing : await_bounce_slots);
+}
+
 static stage_t await_answer(relay_t *relay)
 {
     if (!relay->first.ended || !relay->second.ended || !relay->pieces[0].leg.ended)
@@ -213,16 +241,26 @@ static stage_t await_answer(relay_t *relay)
         endpoint_break(relay->peer, WEFT_ERR_PLUGIN, "it asked for more than was offered");
         return NEXT(stuck);
     }
-    if (!relay->reply.has_copied)
+    if (!relay->reply.has_mapped)
         return NEXT(await_slots_to_send);
-    leg_send(relay, &relay->first, LEG_RECEIPT, NULL, 0, WEFT_MEMORY_HOST);
-    return NEXT(await_legs);
+    return NEXT(relay->ticket & BOUNCES ? await_bounce_slots : send_receipt);
 }
 
-/* With shm left out of WEFT_NET, ranks of one host behave as if they were apart. */
-static bool shares_memory(const peer_t *peer)
+/* Gives the ticket's bits. With shm left out of WEFT_NET, ranks behave as if they were apart. */
+static uint64_t find_ref(relay_t *relay)
 {
-    return peer->plugin->probe.reach == WEFT_REACH_LOCAL;
+    const peer_t *peer = relay->peer;
+    const weft_net_op_t *op = &relay->transfer->op;
+    const weft_job_t *job = &peer->comm->context->job.view;
+    if (peer->plugin->probe.reach != WEFT_REACH_LOCAL)
+        return 0;
+    if (ipc_share(job, peer->link.peer, op->buffer, op->length, &relay->ref))
+        return HAS_REF;
+    if (bounce_share(relay))
+        return HAS_REF | BOUNCES;
+    ipc_warn_of_staging(job, "it has no IPC handle, and no memory that has one could be allocated; "
+                             "WEFT_LOG=info says more");
+    return 0;
 }
 
 /* It goes at once, and so keeps its place among the endpoint's messages. */
@@ -250,12 +288,10 @@ void relay_send(transfer_t *transfer)
         send_first(relay, &transfer->header, sizeof(transfer->header), op->length);
         relay->stage = NEXT(await_legs);
     } else {
-        bool has_ref = shares_memory(peer) && ipc_share(&context->job.view, peer->link.peer,
-                                                        op->buffer, op->length, &relay->ref);
-        relay->ticket = 2 * ++context->devices.relay_count + has_ref;
+        relay->ticket = TICKET_STEP * ++context->devices.relay_count + find_ref(relay);
         send_first(relay, &(offer_t){transfer->header, op->length, relay->ticket}, sizeof(offer_t),
                    0);
-        if (has_ref)
+        if (relay->ticket & HAS_REF)
             leg_send(relay, &relay->pieces[0].leg, LEG_REF, &relay->ref, sizeof(relay->ref),
                      WEFT_MEMORY_HOST);
         leg_receive(relay, &relay->second, LEG_ANSWER, &relay->reply, sizeof(relay->reply),
@@ -289,10 +325,13 @@ static stage_t await_copy(relay_t *relay)
 {
     if (!relay_has_reached(relay, relay->mark))
         return NEXT(await_copy);
-    relay->reply.has_copied = true;
-    leg_receive(relay, &relay->first, LEG_RECEIPT, NULL, 0, WEFT_MEMORY_HOST);
     answer(relay);
     return NEXT(await_legs);
+}
+
+static stage_t receive_bouncing(relay_t *relay)
+{
+    return NEXT(bounce_receive(relay) ? await_legs : receive_bouncing);
 }
 
 static stage_t await_ref(relay_t *relay)
@@ -301,10 +340,18 @@ static stage_t await_ref(relay_t *relay)
     const weft_net_op_t *op = &relay->transfer->op;
     if (!relay->first.ended)
         return NEXT(await_ref);
+    bool bounces = relay->ticket & BOUNCES;
     if (!relay->gpu || !peer->link.same_host ||
         !(relay->mapped = ipc_map(&peer->comm->context->job.view, peer->link.peer, &relay->ref,
-                                  op->length, relay->gpu->device)))
+                                  bounces ? bounce_bytes : op->length, relay->gpu->device)))
         return NEXT(await_slots_to_receive);
+    relay->reply.has_mapped = true;
+    leg_receive(relay, &relay->first, LEG_RECEIPT, NULL, 0, WEFT_MEMORY_HOST);
+    if (bounces) {
+        bounce_prepare(relay);
+        answer(relay);
+        return NEXT(receive_bouncing);
+    }
     relay_copy(relay, op->buffer, relay->mapped, op->length, &relay->mark);
     return NEXT(await_copy);
 }

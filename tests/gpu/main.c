@@ -79,6 +79,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(truncation_spares_the_rest),
     TEST_SUPERVISED(many_transfers_share_the_slots),
     TEST_SUPERVISED(mappings_of_several_segments),
+    TEST_SUPERVISED(mappings_stay_on_the_gpus),
     TEST_SUPERVISED(reused_addresses_give_new_data),
     TEST_SUPERVISED(ipc_is_used_and_cached),
     TEST_SUPERVISED(refused_ipc_falls_back),

@@ -28,7 +28,8 @@ static void pass(weft_comm_t *comm, uint8_t *buffer, size_t bytes, uint64_t seed
     } else {
         if (late)
             CHECK_OK(weft_recv(comm, NULL, 0, 0, 1, NULL, NULL));
-        CHECK_OK(weft_recv(comm, buffer, bytes, WEFT_ANY_RANK, 0, &received, &WEFT_OPTS(.request = &request)));
+        CHECK_OK(weft_recv(comm, buffer, bytes, WEFT_ANY_RANK, 0, &received,
+                           &WEFT_OPTS(.request = &request)));
         if (!late)
             CHECK_OK(weft_send(comm, NULL, 0, 0, 1, NULL));
     }
@@ -39,8 +40,8 @@ static void pass(weft_comm_t *comm, uint8_t *buffer, size_t bytes, uint64_t seed
 
 static void all_sizes(weft_comm_t *comm)
 {
-    const size_t sizes[] = {0,   1,       4 * KIB,       16 * KIB,    16 * KIB + 1, 128 * KIB + 1,
-                            MIB, 3 * MIB + 4097, 9 * MIB + 3};
+    const size_t sizes[] = {
+        0, 1, 4 * KIB, 16 * KIB, 16 * KIB + 1, 128 * KIB + 1, MIB, 3 * MIB + 4097, 9 * MIB + 3};
     for (int ranks_on_device = 1; ranks_on_device < 4; ranks_on_device++) {
         bool on_device = ranks_on_device >> test_rank() & 1;
         uint8_t *buffer = buffer_in(on_device, 10 * MIB);
@@ -136,7 +137,8 @@ static void truncate_each(weft_comm_t *comm)
             CHECK_OK(weft_send(comm, buffer, bytes, 1, 0, NULL));
         } else {
             gpu_fill(buffer + capacity, GUARD_BYTES, 99);
-            CHECK_STATUS(weft_recv(comm, buffer, capacity, 0, 0, &received, NULL), WEFT_ERR_TRUNCATED);
+            CHECK_STATUS(weft_recv(comm, buffer, capacity, 0, 0, &received, NULL),
+                         WEFT_ERR_TRUNCATED);
             CHECK_EQUAL(received, bytes);
             CHECK_GPU_FILLED(buffer, capacity, i);
             CHECK_GPU_FILLED(buffer + capacity, GUARD_BYTES, 99);
@@ -159,10 +161,13 @@ static void crowd_the_slots(weft_comm_t *comm)
     };
     const size_t bytes = 600 * KIB;
     weft_request_t *requests[2][RANKS * EACH];
-    uint8_t *out = gpu_filled(bytes, (uint64_t)test_rank()), *in = test_gpu_alloc(bytes * RANKS * EACH);
+    uint8_t *out = gpu_filled(bytes, (uint64_t)test_rank()),
+            *in = test_gpu_alloc(bytes * RANKS * EACH);
     for (int i = 0; i < RANKS * EACH; i++) {
-        CHECK_OK(weft_recv(comm, in + i * bytes, bytes, i % RANKS, i / RANKS, NULL, &WEFT_OPTS(.request = &requests[0][i])));
-        CHECK_OK(weft_send(comm, out, bytes, (test_rank() + i) % RANKS, EACH - 1 - i / RANKS, &WEFT_OPTS(.request = &requests[1][i])));
+        CHECK_OK(weft_recv(comm, in + i * bytes, bytes, i % RANKS, i / RANKS, NULL,
+                           &WEFT_OPTS(.request = &requests[0][i])));
+        CHECK_OK(weft_send(comm, out, bytes, (test_rank() + i) % RANKS, EACH - 1 - i / RANKS,
+                           &WEFT_OPTS(.request = &requests[1][i])));
     }
     for (int i = 0; i < RANKS * EACH; i++) {
         CHECK_OK(weft_wait(requests[0][i]));
@@ -174,6 +179,7 @@ static void crowd_the_slots(weft_comm_t *comm)
 void many_transfers_share_the_slots(void)
 {
     run_on_gpus("abcd", crowd_the_slots, "");
+    run_on_gpus("aaaa", crowd_the_slots, "");
 }
 
 static void several_segments(weft_comm_t *comm)
@@ -193,8 +199,28 @@ static void several_segments(weft_comm_t *comm)
 void mappings_of_several_segments(void)
 {
     test_run_t *run = run_on_gpus("aa", several_segments, "WEFT_NET=shm");
-    CHECK_CONTAINS(test_job_stderr(run, 0), "have no IPC handle");
+    CHECK_THAT(!*test_job_stderr(run, 0), "%s", test_job_stderr(run, 0));
     run_on_gpus("ab", several_segments, "");
+}
+
+static void bounce(weft_comm_t *comm)
+{
+    const size_t bytes = 20 * TEST_GPU_SEGMENT - 1;
+    uint8_t *mapping = test_gpu_map(20);
+    if (test_rank() == 0)
+        test_gpu_inject(TEST_GPU_NO_MEMORY);
+    pass(comm, mapping, MIB, 1, false);
+    test_gpu_inject(TEST_GPU_SOUND);
+    pass(comm, mapping + 1, bytes, 2, false);
+    test_gpu_counts_t counts = test_gpu_counts();
+    CHECK_EQUAL(counts.bytes_to_host + counts.bytes_to_device, MIB);
+    CHECK_EQUAL(counts.bytes_within, bytes);
+}
+
+void mappings_stay_on_the_gpus(void)
+{
+    test_run_t *run = run_on_gpus("aa", bounce, "WEFT_NET=shm");
+    CHECK_CONTAINS(test_job_stderr(run, 0), "it has no IPC handle");
 }
 
 static void reuse_addresses(weft_comm_t *comm)

@@ -14,7 +14,8 @@
 /* Runs `body` on a rank for each letter of `hosts`, each with the driver started. */
 test_run_t *run_on_gpus(const char *hosts, void (*body)(weft_comm_t *comm), const char *settings);
 /* The same, with the driver left to `body`. */
-test_run_t *run_without_driver(const char *hosts, void (*body)(weft_comm_t *comm), const char *settings);
+test_run_t *run_without_driver(const char *hosts, void (*body)(weft_comm_t *comm),
+                               const char *settings);
 /* Runs it on two ranks over IPC, unless WEFT_NET rules that out, and then with staging. */
 void run_both_ways(void (*body)(weft_comm_t *comm));
 
@@ -28,7 +29,7 @@ void gpu_check_filled(const char *file, int line, const void *buffer, size_t byt
 uint32_t *stall(void *stream);
 void let_go(uint32_t *word);
 /* Waits until the counts of a fake satisfy the condition on `counts`. */
-#define AWAIT_COUNTS(condition)                                                       \
+#define AWAIT_COUNTS(condition)                                               \
     for (test_gpu_counts_t counts; counts = test_gpu_counts(), !(condition);) \
     test_pause()
 
@@ -39,6 +40,7 @@ void messages_to_oneself(void);
 void truncation_spares_the_rest(void);
 void many_transfers_share_the_slots(void);
 void mappings_of_several_segments(void);
+void mappings_stay_on_the_gpus(void);
 void reused_addresses_give_new_data(void);
 void ipc_is_used_and_cached(void);
 void refused_ipc_falls_back(void);

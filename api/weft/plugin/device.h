@@ -149,8 +149,7 @@ typedef struct weft_device_host {
     /* Calls the device's `release` as soon as that is safe. */
     void (*discard)(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned);
 
-    /* Whether `peer`, on this host, can be given this range of device memory, and if so as what.
-     * Warns if not. */
+    /* Whether `peer`, on this host, can be given this range of device memory, and if so as what. */
     bool (*share)(const weft_job_t *job, int peer, const void *address, size_t bytes,
                   weft_device_ref_t *ref);
     /* The address for `device` of a range that `peer` shared, until `unmap`; or NULL, with a
