@@ -48,7 +48,7 @@ weft_status_t memory_allocate(const weft_device_t *device, size_t bytes, bool pi
     void *made;
     if (pinned) {
         status = CALL(driver, "raise the limit on locked memory (ulimit -l)", allocate_pinned,
-                      &made, whole, PINNED_PORTABLE | PINNED_MAPPED | vendor.pinned_flags);
+                      &made, bytes, PINNED_PORTABLE | PINNED_MAPPED | vendor.pinned_flags);
         if (status == WEFT_OK)
             memset(made, 0, bytes);
     } else if ((status = CALL(driver, NULL, allocate, &made, whole)) == WEFT_OK) {

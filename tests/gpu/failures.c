@@ -118,6 +118,7 @@ static void break_a_gpu(weft_comm_t *comm)
     weft_wait(barrier);
     CHECK((status ? status : weft_wait(request)) < 0);
     CHECK_CONTAINS(weft_last_error(), broken_rank ? "rank 1 (host" : "rank 0 (host");
+    test_gpu_inject(TEST_GPU_SOUND); /* or the driver keeps what it is given back */
 }
 
 void broken_gpu_fails_all_ranks(void)

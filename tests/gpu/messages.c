@@ -161,8 +161,8 @@ static void crowd_the_slots(weft_comm_t *comm)
     };
     const size_t bytes = 600 * KIB;
     weft_request_t *requests[2][RANKS * EACH];
-    uint8_t *out = gpu_filled(bytes, (uint64_t)test_rank()),
-            *in = test_gpu_alloc(bytes * RANKS * EACH);
+    uint8_t *out = test_gpu_map(1), *in = test_gpu_alloc(bytes * RANKS * EACH);
+    gpu_fill(out, bytes, (uint64_t)test_rank());
     for (int i = 0; i < RANKS * EACH; i++) {
         CHECK_OK(weft_recv(comm, in + i * bytes, bytes, i % RANKS, i / RANKS, NULL,
                            &WEFT_OPTS(.request = &requests[0][i])));
