@@ -45,18 +45,16 @@ static void pick_device(int rank)
     check_cuda(cuCtxPushCurrent(context));
 }
 
-static CUfunction load_kernel(const char *path)
+static CUmodule load_module(const char *path)
 {
     FILE *file = fopen(path, "re");
     char *ptx = NULL;
     require(file && getdelim(&ptx, &(size_t){0}, '\0', file) > 0, "cannot read the PTX file");
     fclose(file);
     CUmodule module;
-    CUfunction kernel;
     check_cuda(cuModuleLoadData(&module, ptx));
-    check_cuda(cuModuleGetFunction(&kernel, module, "pass_rows"));
     free(ptx);
-    return kernel;
+    return module;
 }
 
 static void run_kernel(CUfunction kernel, exchange_t exchange, mail_t *result)
@@ -94,7 +92,9 @@ int main(int argc, char **argv)
     check(weft_comm_init(NULL, &comm));
     int rank = weft_comm_rank(comm), ranks = weft_comm_size(comm);
     pick_device(rank);
-    CUfunction kernel = load_kernel(argv[1]);
+    CUmodule module = load_module(argv[1]);
+    CUfunction kernel;
+    check_cuda(cuModuleGetFunction(&kernel, module, "pass_rows"));
 
     void *mail;
     weft_win_t *win;
@@ -123,6 +123,7 @@ int main(int argc, char **argv)
 
     check(weft_barrier(comm, NULL));
     check_cuda(cuMemFreeHost(result));
+    check_cuda(cuModuleUnload(module));
     check(weft_rma_destroy(rma));
     check(weft_win_destroy(win));
     check(weft_comm_destroy(comm));

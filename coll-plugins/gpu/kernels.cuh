@@ -35,9 +35,9 @@ typedef struct kernel_task {
     const unsigned char *inputs[KERNEL_INPUTS];
     unsigned char *out;
     unsigned long long count;
-    unsigned blocks, input_count, step, alignment, divisor;
+    unsigned blocks, input_count, divisor, step;
     unsigned wide_inputs; /* a bit for each */
-    unsigned wide_out, is_average;
+    unsigned wide_out, alignment, is_average;
 } kernel_task_t;
 
 #ifdef __cplusplus

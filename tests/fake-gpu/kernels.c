@@ -13,8 +13,8 @@
 #define MAX_THREADS 1024
 #define MAX_ARGUMENT_BYTES 4096
 #define LAUNCH_END (FAKE_HIP ? (void *)3 : NULL)
-/* A smaller word of an argument is taken for a number. */
-#define LOWEST_ADDRESS ((uintptr_t)1 << 40)
+/* A smaller word of an argument is taken for a number: ASan's shadow is mapped below this. */
+#define LOWEST_ADDRESS ((uintptr_t)1 << 45)
 
 typedef struct function {
     struct function *next;

@@ -16,8 +16,11 @@ HAS_CARD = any(Path("/dev", node).exists() for node in ("nvidiactl", "dxg", "kfd
 
 
 def fake(name):
-    plugin = name.rstrip("56")
-    return {"LD_LIBRARY_PATH": str(BUILD / "tests/fake-gpu" / name), "WEFT_DEVICE": plugin}
+    return {
+        "LD_LIBRARY_PATH": str(BUILD / "tests/fake-gpu" / name),
+        "WEFT_DEVICE": name.rstrip("56"),
+        "ASAN_OPTIONS": "intercept_tls_get_addr=0",  # as in the harness, for late libraries
+    }
 
 
 class GpuTest(ToolTest):
