@@ -40,8 +40,8 @@ if(WEFT_SANITIZE)
   weft_add_guest_test(verbs-engine SANITIZED COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>)
 endif()
 weft_add_guest_test(verbs COMMAND ${on_rails} $<TARGET_FILE:test-verbs-jobs>
-  then $<TARGET_FILE:test-verbs-gpu> dmabuf_* peer_memory_* mapping_* nic_* gpu_*)
-weft_add_guest_test(verbs-gpu LONG COMMAND ${on_rails} $<TARGET_FILE:test-verbs-gpu> other_*)
+  then $<TARGET_FILE:test-verbs-gpu> dmabuf_* peer_memory_* mapping_* gpu_*)
+weft_add_guest_test(verbs-gpu LONG COMMAND ${on_rails} $<TARGET_FILE:test-verbs-gpu> nic_* other_*)
 weft_add_guest_test(ib COMMAND ${on_rails} $<TARGET_FILE:test-verbs-engine>
   then env WEFT_NET=ib ${conformance} --set WEFT_IB_HCA=rxe0 ${weft_quick_conformance_cases})
 weft_add_guest_test(rma COMMAND ${on_rails} env WEFT_NET=ib ${rma} --set WEFT_IB_HCA=rxe0

@@ -81,19 +81,21 @@ void gpu_meets_any_memory(void)
     rig_end();
 }
 
+/* Leaves it under way for less than the engine's patience. */
 static void start_flush(size_t bytes)
 {
     int before = gpu_nic.flushes;
+    gpu_nic.flush_seconds = 0.3;
     rig_send(near, bytes);
     while (gpu_nic.flushes == before)
         rig_step();
+    gpu_nic.flush_seconds = 0.01;
 }
 
 void fetch_waits_for_each_flush(void)
 {
     rig_begin("rxe_a");
     connect_gpus();
-    gpu_nic.flush_seconds = 0.05;
     start_flush(200 * KIB);
     CHECK_EQUAL(rig.vtable->arm(far->net, &(int){-1}), WEFT_PENDING);
     while (!far->received)
@@ -135,7 +137,6 @@ void flush_outlives_its_endpoint_and_memory(void)
 {
     rig_begin("rxe0");
     connect_gpus();
-    gpu_nic.flush_seconds = 0.05;
     start_flush(20000);
     endpoint_break(far->endpoint, "cut");
     rig_await_breakage(far, "cut");
