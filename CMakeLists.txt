@@ -14,6 +14,7 @@ foreach(part support core net-plugins rma-plugins coll-plugins tuner-plugins dev
              tools examples bench)
   add_subdirectory(${part})
 endforeach()
+add_subdirectory(integrations/nccl)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

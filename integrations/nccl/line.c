@@ -1,0 +1,51 @@
+/* The TCP connection beside a link. It carries so little that a write never has to wait. */
+#include "exporter.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+int line_read(line_t *line, void *record, size_t bytes)
+{
+    while (line->have < bytes) {
+        ssize_t got = recv(line->fd, (char *)record + line->have, bytes - line->have, 0);
+        if (got == 0)
+            errno = ECONNRESET;
+        if (got <= 0)
+            return errno == EAGAIN || errno == EINTR ? 0 : -1;
+        line->have += (size_t)got;
+    }
+    return 1;
+}
+
+bool line_write(const line_t *line, const void *data, size_t bytes)
+{
+    errno = ENOBUFS;
+    return send(line->fd, data, bytes, MSG_NOSIGNAL) == (ssize_t)bytes;
+}
+
+bool line_introduce(const line_t *line, const uint8_t token[TOKEN_BYTES])
+{
+    introduction_t own = exporter.introduction;
+    memcpy(own.token, token, TOKEN_BYTES);
+    return inet_tune(line->fd, setting("WEFT_PEER_TIMEOUT")->seconds) == 0 &&
+           line_write(line, &own, sizeof(own));
+}
+
+/* A forked child may hold the socket too. */
+void line_close(line_t *line)
+{
+    if (line->fd >= 0) {
+        shutdown(line->fd, SHUT_RDWR);
+        close(line->fd);
+    }
+    *line = (line_t){.fd = -1};
+}
+
+bool tokens_equal(const uint8_t a[TOKEN_BYTES], const uint8_t b[TOKEN_BYTES])
+{
+    volatile uint8_t difference = 0;
+    for (size_t i = 0; i < TOKEN_BYTES; i++)
+        difference |= a[i] ^ b[i];
+    return difference == 0;
+}
