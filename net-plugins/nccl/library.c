@@ -20,6 +20,7 @@ static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static library_t *started;
 static _Thread_local const visit_t *current_visit;
 static _Thread_local char last_warning[400];
+static _Thread_local bool has_warned;
 
 void visit_begin(visit_t *visit, const weft_host_t *host, const weft_job_t *job)
 {
@@ -28,7 +29,7 @@ void visit_begin(visit_t *visit, const weft_host_t *host, const weft_job_t *job)
     *visit = (visit_t){host, job, standard_fds_hold()};
     pthread_sigmask(SIG_BLOCK, &all, &visit->mask);
     current_visit = visit;
-    last_warning[0] = '\0';
+    has_warned = false;
 }
 
 void visit_end(const visit_t *visit)
@@ -52,8 +53,10 @@ static void take_log(int level, unsigned long topics, const char *file, int line
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    if (level == NCCL_LEVEL_WARN)
+    if (level == NCCL_LEVEL_WARN) {
         memcpy(last_warning, text, sizeof(text));
+        has_warned = true;
+    }
     if (visit)
         visit->host->log(visit->job, level == NCCL_LEVEL_WARN ? WEFT_LOG_INFO : WEFT_LOG_DEBUG,
                          "nccl: %s", text);
@@ -61,8 +64,10 @@ static void take_log(int level, unsigned long topics, const char *file, int line
 
 const char *library_complaint(nccl_result_t result)
 {
-    if (last_warning[0])
+    if (has_warned) {
+        has_warned = false;
         return last_warning;
+    }
     return result == NCCL_REMOTE_ERROR   ? "the peer has gone, or the network has failed"
            : result == NCCL_SYSTEM_ERROR ? "a system call failed"
                                          : "it gave no reason";
@@ -129,7 +134,7 @@ static library_t *start(search_t *search, const char *name)
         if (known->vendor.table == table && known->vendor.version == fresh.vendor.version)
             return known;
 
-    last_warning[0] = '\0';
+    has_warned = false;
     nccl_result_t result = vendor_init(&fresh.vendor, take_log);
     if (result != NCCL_OK)
         return note_failure(search, "%s does not start: %s; ", name, library_complaint(result));
