@@ -63,10 +63,7 @@ weft_status_t endpoint_open(void *state, const weft_net_link_t *link, void **ope
                              .own = {PROTOCOL_VERSION, (uint32_t)net->parcel_bytes}};
     snprintf(endpoint->own.vendor, sizeof(endpoint->own.vendor), "%s",
              endpoint->vendor->table->name);
-    TAILQ_INIT(&endpoint->queued);
-    TAILQ_INIT(&endpoint->offered);
-    TAILQ_INIT(&endpoint->pulled);
-    TAILQ_INIT(&endpoint->fetching);
+    endpoint_init_lists(endpoint);
 
     visit_t visit;
     visit_begin(&visit, net->host, net->job);

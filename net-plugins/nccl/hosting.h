@@ -78,6 +78,14 @@ typedef struct endpoint {
     char cause[512];
 } endpoint_t;
 
+static inline void endpoint_init_lists(endpoint_t *endpoint)
+{
+    TAILQ_INIT(&endpoint->queued);
+    TAILQ_INIT(&endpoint->offered);
+    TAILQ_INIT(&endpoint->pulled);
+    TAILQ_INIT(&endpoint->fetching);
+}
+
 static inline transfer_t *transfer_of(weft_net_op_t *op)
 {
     _Static_assert(sizeof(transfer_t) <= sizeof(op->scratch), "it lives there");

@@ -8,7 +8,7 @@ set_target_properties(nccl-net-old PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_C
 add_dependencies(nccl-net-old nccl-net-weft)
 
 weft_add_test_program(nccl SOURCES hosting.c layout.c main.c offering.c
-                      LIBRARIES weft_nccl_vendor weft_inet ${CMAKE_DL_LIBS})
+                      LIBRARIES weft_net_nccl weft_inet ${CMAKE_DL_LIBS})
 target_compile_definitions(test-nccl PRIVATE EXPORTER="${exporter}" OLD_LIBRARY="${old_library}")
 add_dependencies(test-nccl nccl-net-old weft-info)
 add_dependencies(test-conformance nccl-net-old)
