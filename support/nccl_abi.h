@@ -15,8 +15,8 @@
 #define NCCL_OLDEST_ABI 6
 #define NCCL_NEWEST_ABI 12
 #define NCCL_HANDLE_BYTES 128
-#define NCCL_HOST_MEMORY 1 /* as a kind of memory, and as a bit among the kinds */
-#define NCCL_OLD_REQUESTS 8 /* in flight on a link, which any plugin allows */
+#define NCCL_HOST_MEMORY 1    /* as a kind of memory, and as a bit among the kinds */
+#define NCCL_OLD_REQUESTS 8   /* in flight on a link, which any plugin allows */
 #define NCCL_MOST_REQUESTS 32 /* and which NCCL may have */
 
 typedef enum nccl_result {
@@ -49,18 +49,18 @@ typedef struct nccl_port {
     int offload, offload_version; /* from v7; 0: the processor drives it */
 } nccl_port_t;
 
-#define NCCL_IDENTITY      \
-    const char *name;      \
-    const char *pci_path;  \
-    uint64_t guid;         \
+#define NCCL_IDENTITY     \
+    const char *name;     \
+    const char *pci_path; \
+    uint64_t guid;        \
     int memory_kinds
 
-#define NCCL_FUSED_PROPERTIES(most_members)      \
-    NCCL_IDENTITY;                               \
-    int registers_globally, always_flush;        \
-    nccl_port_t port;                            \
-    int member_count, members[most_members];     \
-    size_t longest_message, longest_collective;  \
+#define NCCL_FUSED_PROPERTIES(most_members)     \
+    NCCL_IDENTITY;                              \
+    int registers_globally, always_flush;       \
+    nccl_port_t port;                           \
+    int member_count, members[most_members];    \
+    size_t longest_message, longest_collective; \
     int longest_batch /* from v11 */
 
 /* The caller may have room for its own version alone. */

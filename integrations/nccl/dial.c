@@ -12,15 +12,17 @@ static void dial_next(link_t *link, int last_error)
 {
     const handle_t *handle = &link->dial.handle;
     inet_route_t routes[INET_MAX_ROUTES];
-    size_t count = inet_routes(&exporter.addresses, handle->addresses, handle->address_count, routes);
+    size_t count =
+        inet_routes(&exporter.addresses, handle->addresses, handle->address_count, routes);
     line_close(&link->line);
     link->dial.introduced = false;
     while (link->line.fd < 0 && link->dial.attempts < ROUNDS * count) {
         const inet_route_t *route = &routes[link->dial.attempts % count];
         size_t round = link->dial.attempts++ / count;
         link->dial.deadline = exporter.now + (FIRST_PATIENCE_SECONDS << 2 * round);
-        link->line.fd = inet_dial(route->same_subnet ? &exporter.addresses.addresses[route->local] : NULL,
-                                  &handle->addresses[route->remote], handle->port);
+        link->line.fd =
+            inet_dial(route->same_subnet ? &exporter.addresses.addresses[route->local] : NULL,
+                      &handle->addresses[route->remote], handle->port);
         last_error = errno;
     }
     char text[INET_TEXT_BYTES];

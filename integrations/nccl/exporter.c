@@ -121,7 +121,8 @@ static nccl_result_t name_host(char *name, size_t capacity)
     char boot[37] = "";
     struct stat space;
     int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    bool known = fd >= 0 && read(fd, boot, sizeof(boot) - 1) > 0 && !stat("/proc/self/ns/pid", &space);
+    bool known =
+        fd >= 0 && read(fd, boot, sizeof(boot) - 1) > 0 && !stat("/proc/self/ns/pid", &space);
     nccl_result_t result = NCCL_OK;
     if (known)
         snprintf(name, capacity, "%s %ju %s", boot, (uintmax_t)space.st_ino,

@@ -45,8 +45,9 @@ static void fall_back(link_t *link, weft_status_t status)
             link_tell(link, NOTE_REFUSAL, 0, link->cause, strlen(link->cause));
             return;
         }
-        services.log(&exporter.job, WEFT_LOG_WARN, "%s cannot connect, so the slower %s is used: %s",
-                     name, link->choices[link->choice + 1]->name, plugin_complaint());
+        services.log(&exporter.job, WEFT_LOG_WARN,
+                     "%s cannot connect, so the slower %s is used: %s", name,
+                     link->choices[link->choice + 1]->name, plugin_complaint());
     }
 }
 

@@ -14,7 +14,8 @@ link_t *link_create(bool sends)
     link_t *link = calloc(1, sizeof(*link));
     if (!link)
         return NULL;
-    link->view = (weft_net_link_t){sizeof(link->view), .channel = ++exporter.channels, .leads = sends};
+    link->view =
+        (weft_net_link_t){sizeof(link->view), .channel = ++exporter.channels, .leads = sends};
     link->line.fd = -1;
     link->receipt.link = link;
     TAILQ_INSERT_TAIL(&exporter.links, link, list);

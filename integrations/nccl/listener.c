@@ -1,4 +1,5 @@
-/* The receiving end's part in making a line. All listeners share one port, and a token picks one. */
+/* The receiving end's part in making a line. All listeners share one port, and a token picks one.
+ */
 #include "descriptors.h"
 #include "exporter.h"
 
@@ -41,7 +42,8 @@ nccl_result_t listener_open(void *handle, listener_t **opened)
     own->magic = PROTOCOL_MAGIC;
     own->port = exporter.port;
     own->address_count = (uint16_t)(count < HANDLE_ADDRESSES ? count : HANDLE_ADDRESSES);
-    memcpy(own->addresses, exporter.addresses.addresses, own->address_count * sizeof(inet_address_t));
+    memcpy(own->addresses, exporter.addresses.addresses,
+           own->address_count * sizeof(inet_address_t));
     memset(handle, 0, NCCL_HANDLE_BYTES);
     memcpy(handle, own, sizeof(*own));
     TAILQ_INSERT_TAIL(&exporter.listeners, listener, list);

@@ -101,7 +101,8 @@ typedef struct segment {
 static bool map_segment(int fd, bool keep_fd, size_t bytes, void **base)
 {
     segment_t *segment = malloc(sizeof(*segment));
-    void *mapped = segment ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
+    void *mapped =
+        segment ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
     if (mapped == MAP_FAILED) {
         free(segment);
         return false;
@@ -127,7 +128,8 @@ weft_status_t segment_create(const weft_job_t *job, size_t bytes, uint64_t *id, 
     return status;
 }
 
-weft_status_t segment_attach(const weft_job_t *job, int peer, uint64_t id, size_t bytes, void **base)
+weft_status_t segment_attach(const weft_job_t *job, int peer, uint64_t id, size_t bytes,
+                             void **base)
 {
     (void)job, (void)peer;
     char path[64];

@@ -12,7 +12,8 @@ static const weft_plugin_t *find_descriptor(const plugin_t *plugin)
     void *library = realpath(plugin->path, path) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
     __typeof__(weft_plugin_entry) *entry =
         library ? (__typeof__(entry))dlsym(library, "weft_plugin_entry") : NULL;
-    for (const weft_plugin_t *const *found = entry ? entry(&services) : NULL; found && *found; found++)
+    for (const weft_plugin_t *const *found = entry ? entry(&services) : NULL; found && *found;
+         found++)
         if ((*found)->abi_major == WEFT_ABI_MAJOR && (*found)->kind == WEFT_KIND_NET &&
             strcmp((*found)->name, plugin->name) == 0)
             return *found;

@@ -22,7 +22,8 @@
 typedef struct handle {
     uint32_t magic;
     uint16_t port, address_count;
-    uint8_t hello[TOKEN_BYTES], welcome[TOKEN_BYTES]; /* shown by the dialler, and by the listener */
+    uint8_t hello[TOKEN_BYTES],
+        welcome[TOKEN_BYTES]; /* shown by the dialler, and by the listener */
     inet_address_t addresses[HANDLE_ADDRESSES];
 } handle_t;
 

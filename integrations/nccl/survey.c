@@ -38,8 +38,9 @@ static void reader_close(void *unused)
     (void)unused;
     for (setting_t *row = exporter.settings; row; row = row->next) {
         const weft_value_t *value = inspection.host->setting(inspection.job, row->name);
-        row->value = (weft_value_t){sizeof(*value), duplicate(value->text), duplicate(value->origin),
-                                    value->number,  value->last,            value->seconds};
+        row->value = (weft_value_t){
+            sizeof(*value), duplicate(value->text), duplicate(value->origin), value->number,
+            value->last,    value->seconds};
     }
     inspection.copied = true;
 }
@@ -54,7 +55,7 @@ const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
 {
     static const weft_tuner_vtable_t vtable = {sizeof(vtable), .close = reader_close,
                                                .price = reader_price};
-    static const weft_plugin_t reader = {sizeof(reader), WEFT_ABI_MAJOR, WEFT_KIND_TUNER,
+    static const weft_plugin_t reader = {sizeof(reader),  WEFT_ABI_MAJOR,        WEFT_KIND_TUNER,
                                          "nccl-settings", .probe = reader_probe, .vtable = &vtable};
     static const weft_plugin_t *const plugins[] = {&reader, NULL};
     (void)host;
@@ -77,7 +78,8 @@ static void note_setting(void *unused, const weft_setting_report_t *report)
 static void note_plugin(void *unused, const weft_plugin_report_t *report)
 {
     (void)unused;
-    if (!report->chosen || strcmp(report->kind, "net") != 0 || exporter.plugin_count == MOST_PLUGINS)
+    if (!report->chosen || strcmp(report->kind, "net") != 0 ||
+        exporter.plugin_count == MOST_PLUGINS)
         return;
     plugin_t *plugin = &exporter.plugins[exporter.plugin_count++];
     snprintf(plugin->name, sizeof(plugin->name), "%s", report->name);
@@ -93,8 +95,9 @@ nccl_result_t survey(void)
     char tuner[PATH_MAX + 16], net[PATH_MAX + 16];
     snprintf(tuner, sizeof(tuner), "WEFT_TUNER=%s", self.dli_fname);
     snprintf(net, sizeof(net), "WEFT_NET=%s", has_offer ? offer : "");
-    const char *settings[] = {tuner,           "WEFT_RMA=",     "WEFT_COLL=", "WEFT_DEVICE=",
-                              "WEFT_ALGORITHM=", has_offer ? net : NULL, NULL};
+    const char *settings[] = {
+        tuner, "WEFT_RMA=", "WEFT_COLL=", "WEFT_DEVICE=", "WEFT_ALGORITHM=", has_offer ? net : NULL,
+        NULL};
 
     /* A job of one rank would be probed for loopback alone. Nothing dials the root. */
     inspection.copied = inspection.out_of_memory = false;

@@ -63,11 +63,13 @@ static nccl_result_t describe(int device, nccl_properties_t *properties, int ver
                         (float)(plugin->probe.latency * 1e6), .most_links = 65536,
                         .most_grouped_receives = 1};
 #define PROPERTIES .name = plugin->name, .memory_kinds = NCCL_HOST_MEMORY, .port = port
-#define FUSED .member_count = 1, .longest_message = LONGEST_MESSAGE, \
-              .longest_collective = LONGEST_MESSAGE, .longest_batch = 1
-    nccl_properties_t all = version == 8   ? (nccl_properties_t){.v8 = {PROPERTIES}}
-                            : version < 12 ? (nccl_properties_t){.v9 = {PROPERTIES, FUSED}}
-                                           : (nccl_properties_t){.v12 = {PROPERTIES, FUSED, -1, -1}};
+#define FUSED                                                                                     \
+    .member_count = 1, .longest_message = LONGEST_MESSAGE, .longest_collective = LONGEST_MESSAGE, \
+    .longest_batch = 1
+    nccl_properties_t all = version == 8 ? (nccl_properties_t){.v8 = {PROPERTIES}}
+                            : version < 12
+                                ? (nccl_properties_t){.v9 = {PROPERTIES, FUSED}}
+                                : (nccl_properties_t){.v12 = {PROPERTIES, FUSED, -1, -1}};
     memcpy(properties, &all,
            version == 8    ? sizeof(all.v8)
            : version < 11  ? offsetof(nccl_properties_t, v9.longest_batch)
@@ -76,10 +78,10 @@ static nccl_result_t describe(int device, nccl_properties_t *properties, int ver
     return NCCL_OK;
 }
 
-#define DESCRIBE(version)                                                              \
+#define DESCRIBE(version)                                                               \
     static nccl_result_t describe_v##version(int device, nccl_properties_t *properties) \
-    {                                                                                  \
-        return LOCKED(describe(device, properties, version));                          \
+    {                                                                                   \
+        return LOCKED(describe(device, properties, version));                           \
     }
 DESCRIBE(8)
 DESCRIBE(9)
@@ -215,12 +217,19 @@ static nccl_result_t test(void *request, int *done, int *bytes)
     return LOCKED(transfer_test(request, done, bytes));
 }
 
-#define TABLE(version, ...)                                                                       \
-    WEFT_API const nccl_table_t ncclNetPlugin_v##version = {                                      \
-        "weft", .count_devices = count_devices, .accept.v7 = accept_v7, .enrol.v8 = enrol,        \
-        .withdraw = withdraw, .flush_to_gpu = flush_to_gpu, .test = test,                         \
-        .close_sender = close_link, .close_receiver = close_link, .close_listener = close_listener, \
-        .finalize = finalize, __VA_ARGS__}
+#define TABLE(version, ...)                                                                   \
+    WEFT_API const nccl_table_t ncclNetPlugin_v##version = {"weft",                           \
+                                                            .count_devices = count_devices,   \
+                                                            .accept.v7 = accept_v7,           \
+                                                            .enrol.v8 = enrol,                \
+                                                            .withdraw = withdraw,             \
+                                                            .flush_to_gpu = flush_to_gpu,     \
+                                                            .test = test,                     \
+                                                            .close_sender = close_link,       \
+                                                            .close_receiver = close_link,     \
+                                                            .close_listener = close_listener, \
+                                                            .finalize = finalize,             \
+                                                            __VA_ARGS__}
 
 TABLE(8, .init.v6 = init_v6, .describe = describe_v8, .listen.v6 = listen_v6,
       .connect.v7 = connect_v7, .send.v6 = send_v6, .receive.v6 = receive_v6);

@@ -39,8 +39,8 @@ static void take_status(request_t *request, weft_status_t status)
 
 static void prepare(request_t *request, uint64_t number, void *data, size_t bytes)
 {
-    request->op = (weft_net_op_t){sizeof(weft_net_op_t), data, bytes, WEFT_MEMORY_HOST,
-                                  sizeof(number),        {number}};
+    request->op = (weft_net_op_t){sizeof(weft_net_op_t), data,           bytes,
+                                  WEFT_MEMORY_HOST,      sizeof(number), {number}};
     request->number = number;
     request->busy = true;
     request->carried = false;
@@ -192,7 +192,8 @@ nccl_result_t transfer_post(link_t *link, void *data, size_t bytes, region_t *re
     request_t *request = &link->requests[link->posted % WINDOW];
     *posted = NULL;
     if (link->view.leads && bytes > LONGEST_MESSAGE)
-        return refuse(NCCL_BAD_ARGUMENT, "a message of %zu bytes is over the limit of 1 GiB", bytes);
+        return refuse(NCCL_BAD_ARGUMENT, "a message of %zu bytes is over the limit of 1 GiB",
+                      bytes);
     if (request->busy)
         return NCCL_OK;
     prepare(request, link->posted++, data, bytes);

@@ -114,8 +114,9 @@ static bool ring_equip(endpoint_t *endpoint, ring_t *ring)
     /* After a fork, the parent's next store would move it off the page that the NIC has. */
     madvise(memory, bytes, MADV_DONTFORK);
     ring->memory = memory;
-    ring->enrolled = ring_check(endpoint, ring, "register memory (see ulimit -l)",
-                                vendor_enrol(endpoint->vendor, ring->link, memory, bytes, &ring->region));
+    ring->enrolled =
+        ring_check(endpoint, ring, "register memory (see ulimit -l)",
+                   vendor_enrol(endpoint->vendor, ring->link, memory, bytes, &ring->region));
     return ring->enrolled;
 }
 

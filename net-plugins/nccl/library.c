@@ -169,8 +169,9 @@ weft_status_t library_get(const weft_host_t *host, const weft_job_t *job, const 
     const weft_value_t *names = host->setting(job, SETTING_PLUGIN);
     search_t search = {.version = (int)host->setting(job, SETTING_ABI)->number};
     if (search.version && search.version < NCCL_OLDEST_ABI)
-        return host->fail(WEFT_ERR_INVALID, SETTING_ABI " is %d; give %d to %d, or 0 for the newest",
-                          search.version, NCCL_OLDEST_ABI, NCCL_NEWEST_ABI);
+        return host->fail(WEFT_ERR_INVALID,
+                          SETTING_ABI " is %d; give %d to %d, or 0 for the newest", search.version,
+                          NCCL_OLDEST_ABI, NCCL_NEWEST_ABI);
     if (strcasecmp(names->text, "none") == 0)
         return host->fail(WEFT_ERR_UNSUPPORTED, "%s is none; name a library in " SETTING_PLUGIN,
                           names->origin);

@@ -108,13 +108,18 @@ static void net_close(void *state)
 
 const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
 {
-    static const weft_net_vtable_t vtable = {
-        sizeof(vtable), net_open,       net_close,      endpoint_open, endpoint_connect, endpoint_close,
-        transmit_send,  transmit_fetch, transmit_flush, progress,      progress_arm};
-    static const weft_plugin_t plugin = {
-        sizeof(plugin), WEFT_ABI_MAJOR, WEFT_KIND_NET, "nccl",
-        .summary = "A vendor's net plugin for NCCL or RCCL",
-        WEFT_PLUGIN_SETTINGS(settings), .probe = net_probe, .vtable = &vtable};
+    static const weft_net_vtable_t vtable = {sizeof(vtable), net_open,         net_close,
+                                             endpoint_open,  endpoint_connect, endpoint_close,
+                                             transmit_send,  transmit_fetch,   transmit_flush,
+                                             progress,       progress_arm};
+    static const weft_plugin_t plugin = {sizeof(plugin),
+                                         WEFT_ABI_MAJOR,
+                                         WEFT_KIND_NET,
+                                         "nccl",
+                                         .summary = "A vendor's net plugin for NCCL or RCCL",
+                                         WEFT_PLUGIN_SETTINGS(settings),
+                                         .probe = net_probe,
+                                         .vtable = &vtable};
     static const weft_plugin_t *const plugins[] = {&plugin, NULL};
     (void)host;
     return plugins;

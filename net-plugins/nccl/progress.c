@@ -33,7 +33,7 @@ weft_status_t progress_arm(void *state, int *fd)
 {
     net_t *net = state;
     long longer = net->nap_nanoseconds + net->nap_nanoseconds / 8;
-    net->nap_nanoseconds = net->stirred || !longer           ? SHORTEST_NAP_NANOSECONDS
+    net->nap_nanoseconds = net->stirred || !longer            ? SHORTEST_NAP_NANOSECONDS
                            : longer > LONGEST_NAP_NANOSECONDS ? LONGEST_NAP_NANOSECONDS
                                                               : longer;
     net->stirred = false;

@@ -126,7 +126,8 @@ static void describe_in_each_version(void)
             CHECK_EQUAL(((const uint8_t *)rooms)[i], 0x55);
         CHECK(version < 11 || !plugin.table->finalize(plugin.context));
     }
-    CHECK(dlopen(TEST_BUILD_DIR "/lib/librccl-net-weft.so", RTLD_NOW) == dlopen(EXPORTER, RTLD_NOW));
+    CHECK(dlopen(TEST_BUILD_DIR "/lib/librccl-net-weft.so", RTLD_NOW) ==
+          dlopen(EXPORTER, RTLD_NOW));
 }
 
 void offer_describes_itself_in_each_version(void)
@@ -134,7 +135,8 @@ void offer_describes_itself_in_each_version(void)
     run(1, describe_in_each_version, "WEFT_NET=shm,socket");
 }
 
-/* Each side goes first in turn. Buffers are longer than messages, and the newest is tested first. */
+/* Each side goes first in turn. Buffers are longer than messages, and the newest is tested first.
+ */
 static void fill_the_window(void)
 {
     static const size_t sizes[] = {0, 1, 5000, 70001, LARGE, 8, 300000};
@@ -173,7 +175,8 @@ void offer_keeps_order_in_a_full_window(void)
     run_on_each_plugin(2, fill_the_window);
 }
 
-/* The receiver posts and then makes no call, and the sender is gone as soon as it is told "done". */
+/* The receiver posts and then makes no call, and the sender is gone as soon as it is told "done".
+ */
 static void leave_it_to_the_thread(void)
 {
     static char data[LARGE];
@@ -282,9 +285,11 @@ static void *use_many_links(void *seed)
         char out[20000], in[sizeof(out)];
         test_fill(out, sizeof(out), (uintptr_t)seed + (size_t)i);
         void *sent = post(senders[i], true, out, sizeof(out), NULL);
-        CHECK(!finish(post(receivers[i], false, in, sizeof(in), NULL), NULL) && !finish(sent, NULL));
+        CHECK(!finish(post(receivers[i], false, in, sizeof(in), NULL), NULL) &&
+              !finish(sent, NULL));
         CHECK(!memcmp(in, out, sizeof(in)));
-        CHECK(!plugin.table->close_sender(senders[i]) && !plugin.table->close_receiver(receivers[i]));
+        CHECK(!plugin.table->close_sender(senders[i]) &&
+              !plugin.table->close_receiver(receivers[i]));
         CHECK(!plugin.table->close_listener(listeners[i]));
     }
     return NULL;
@@ -368,7 +373,8 @@ static void join_and_send(void)
 {
     const struct rlimit too_small_for_a_ring = {16384, 16384};
     if (segments_fail)
-        CHECK(signal(SIGXFSZ, SIG_IGN) != SIG_ERR && !setrlimit(RLIMIT_FSIZE, &too_small_for_a_ring));
+        CHECK(signal(SIGXFSZ, SIG_IGN) != SIG_ERR &&
+              !setrlimit(RLIMIT_FSIZE, &too_small_for_a_ring));
     void *link;
     char byte = (char)test_rank();
     if (try_to_join(&link) == NCCL_OK) {
@@ -409,12 +415,13 @@ static void make_bad_calls(void)
     void *link = join(), *made, *data[2] = {&byte, &byte};
     const nccl_table_t *table = plugin.table;
     CHECK_EQUAL(table->enrol.v8(link, &byte, 1, 2, &made), NCCL_BAD_ARGUMENT);
-    CHECK_EQUAL(test_rank() == 0
-                    ? vendor_send(&plugin, link, &byte, ((size_t)1 << 30) + 1, NULL, &made)
-                    : table->receive.v10(link, 2, data, (size_t[]){1, 1}, (int[]){0, 1}, NULL, NULL,
-                                         &made),
-                NCCL_BAD_ARGUMENT);
-    CHECK(!finish(post(link, test_rank() == 0, &byte, 1, NULL), NULL) && !table->close_sender(link));
+    CHECK_EQUAL(
+        test_rank() == 0
+            ? vendor_send(&plugin, link, &byte, ((size_t)1 << 30) + 1, NULL, &made)
+            : table->receive.v10(link, 2, data, (size_t[]){1, 1}, (int[]){0, 1}, NULL, NULL, &made),
+        NCCL_BAD_ARGUMENT);
+    CHECK(!finish(post(link, test_rank() == 0, &byte, 1, NULL), NULL) &&
+          !table->close_sender(link));
 }
 
 void offer_refuses_with_a_reason(void)

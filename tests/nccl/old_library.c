@@ -1,6 +1,7 @@
-/* A vendor's library of versions 6 and 7, made of the exporter's v8. It aborts on whatever real ones
- * forbid, and has their awkward habits: a table that is empty until init, an `accept` that blocks,
- * calls that must be repeated, and no length from `test`. OLD_LIBRARY_FAULT asks for a fault. */
+/* A vendor's library of versions 6 and 7, made of the exporter's v8. It aborts on whatever real
+ * ones forbid, and has their awkward habits: a table that is empty until init, an `accept` that
+ * blocks, calls that must be repeated, and no length from `test`. OLD_LIBRARY_FAULT asks for a
+ * fault. */
 #include "../../net-plugins/nccl/protocol.h"
 
 #include <dlfcn.h>
@@ -126,7 +127,8 @@ static nccl_result_t withdraw(void *state, void *region)
 static request_t *admit(link_t *link, const char *data, int bytes, const void *region,
                         void *const *request)
 {
-    REQUIRE(region == &link->base && data >= link->base && data + bytes <= link->base + link->bytes);
+    REQUIRE(region == &link->base && data >= link->base &&
+            data + bytes <= link->base + link->bytes);
     REQUIRE(link->posted - link->ended < NCCL_OLD_REQUESTS && !*request);
     if (++link->calls % 3 == 0)
         return NULL;
@@ -174,7 +176,8 @@ static nccl_result_t test(void *state, int *done, int *bytes)
     const request_t *request = state;
     link_t *link = request->link;
     (void)bytes;
-    REQUIRE(link->ended < link->posted && request == &link->requests[link->ended % NCCL_OLD_REQUESTS]);
+    REQUIRE(link->ended < link->posted &&
+            request == &link->requests[link->ended % NCCL_OLD_REQUESTS]);
     nccl_result_t result = inner->test(request->inner, done, NULL);
     link->ended += result == NCCL_OK && *done;
     return result;
@@ -199,9 +202,23 @@ static nccl_result_t init(nccl_logger_t *log_function)
     REQUIRE(!inner);
     inner = dlsym(dlopen(EXPORTER, RTLD_NOW), "ncclNetPlugin_v8");
     logger = log_function;
-    ncclNetPlugin_v6 = (nccl_table_t){"old", {init}, count_devices, describe, {listen_v6},
-        {connect_v6}, {accept_v6}, {enrol}, NULL, withdraw, {send_v6}, {receive_v6}, NULL,
-        has_fault("no-test") ? NULL : test, close_link, close_link, inner->close_listener};
+    ncclNetPlugin_v6 = (nccl_table_t){"old",
+                                      {init},
+                                      count_devices,
+                                      describe,
+                                      {listen_v6},
+                                      {connect_v6},
+                                      {accept_v6},
+                                      {enrol},
+                                      NULL,
+                                      withdraw,
+                                      {send_v6},
+                                      {receive_v6},
+                                      NULL,
+                                      has_fault("no-test") ? NULL : test,
+                                      close_link,
+                                      close_link,
+                                      inner->close_listener};
     ncclNetPlugin_v7 = ncclNetPlugin_v6;
     ncclNetPlugin_v7.connect.v7 = connect_v7;
     ncclNetPlugin_v7.accept.v7 = accept_v7;

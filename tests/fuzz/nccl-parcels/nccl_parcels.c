@@ -88,8 +88,8 @@ static void broken(const weft_net_link_t *link, const char *format, ...)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const nccl_table_t table = {.send.v6 = send_parcel, .receive.v6 = lend_parcel,
-                                       .test = test};
+    static const nccl_table_t table = {
+        .send.v6 = send_parcel, .receive.v6 = lend_parcel, .test = test};
     static const vendor_t vendor = {&table, 6};
     static const weft_net_host_t core = {sizeof(core), deliver, announce, place, complete, broken};
     static const weft_host_t host = {.net = &core};
@@ -100,8 +100,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memset(in, 0, sizeof(in));
 
     net_t net = {&host, .parcel_bytes = PARCEL_BYTES};
-    endpoint_t endpoint = {.net = &net, .vendor = &vendor, .connected = true,
-                           .in.memory = (uint8_t *)in, .out.memory = (uint8_t *)out};
+    endpoint_t endpoint = {.net = &net,
+                           .vendor = &vendor,
+                           .connected = true,
+                           .in.memory = (uint8_t *)in,
+                           .out.memory = (uint8_t *)out};
     endpoint_init_lists(&endpoint);
     TAILQ_INIT(&net.endpoints);
     TAILQ_INSERT_TAIL(&net.endpoints, &endpoint, list);
