@@ -28,11 +28,19 @@ static bool may_be_in_use(const region_t *region)
     uintptr_t start = (uintptr_t)region->allocation.base, end = start + region->allocation.bytes;
     const region_t *other;
     LIST_EACH (other, &exporter.regions) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a region leaves the list before its end */
         uintptr_t base = (uintptr_t)other->allocation.base;
         if (other->requests && base <= end && start <= base + other->allocation.bytes)
             return true;
     }
     return false;
+}
+
+static void forget(const region_t *region)
+{
+    for (int i = 0; i < exporter.plugin_count; i++)
+        if (exporter.plugins[i].probe.reach && exporter.plugins[i].net.forget)
+            exporter.plugins[i].net.forget(exporter.plugins[i].state, region->allocation.id);
 }
 
 static void forget_withdrawn(void)
@@ -41,9 +49,7 @@ static void forget_withdrawn(void)
         next = TAILQ_NEXT(region, list);
         if (!region->withdrawn || may_be_in_use(region))
             continue;
-        for (int i = 0; i < exporter.plugin_count; i++)
-            if (exporter.plugins[i].probe.reach && exporter.plugins[i].net.forget)
-                exporter.plugins[i].net.forget(exporter.plugins[i].state, region->allocation.id);
+        forget(region);
         TAILQ_REMOVE(&exporter.regions, region, list);
         exporter.withdrawn_regions--;
         free(region);

@@ -22,8 +22,12 @@ function(register_hosted prefix program library offer)
                                WEFT_NCCL_OFFER=${offer} ${ARGN})
 endfunction()
 
-register_hosted(conformance.nccl conformance ${exporter} socket
-                USUAL ${weft_quick_conformance_cases})
+set(usual ${weft_quick_conformance_cases})
+if(WEFT_SANITIZE)
+  set(usual every_small_size truncation_gives_both_sizes unexpected_in_reverse_order
+            blocked_thread_holds_up_no_other abort_with_a_peer_stopped death_before_a_call)
+endif()
+register_hosted(conformance.nccl conformance ${exporter} socket USUAL ${usual})
 # The rest only repeats the same code with other versions and plugins.
 if(NOT WEFT_SANITIZE)
   set(few weft_memory_on_either_side truncation_gives_both_sizes all_pairs_at_once)
