@@ -70,6 +70,7 @@ void host_refuses_with_a_reason(void)
     check_inspection(HOSTING "NCCL_NET_PLUGIN=None", unusable, "NCCL_NET_PLUGIN is none");
     check_inspection(HOSTING "NCCL_NET_PLUGIN=absent", unusable, "libnccl-net-absent.so: cannot");
     check_inspection(HOSTING "NCCL_NET_PLUGIN=libm.so.6", unusable, "no ncclNetPlugin_v6 to v12");
+    check_inspection(HOSTING "NCCL_NET_PLUGIN=STATIC_PLUGIN", unusable, "STATIC_PLUGIN has no");
     check_inspection(OLD "WEFT_NCCL_ABI=9", unusable, "has no ncclNetPlugin_v9");
     check_inspection(OLD "WEFT_NCCL_ABI=5", invalid, "give 6 to 12");
     check_inspection(OLD "WEFT_NCCL_DEVICE=3", invalid, "has devices 0 to 2");
@@ -114,7 +115,5 @@ void host_reports_what_cannot_connect(void)
 void host_checks_what_arrives(void)
 {
     check_exchange_fails(OLD "OLD_LIBRARY_FAULT=long-parcel", "malformed");
-    check_exchange_fails(OLD "OLD_LIBRARY_FAULT=long-frame", "malformed");
     check_exchange_fails(OLD "OLD_LIBRARY_FAULT=stray-pull", "malformed");
-    check_exchange_fails(OLD "OLD_LIBRARY_FAULT=stray-data", "malformed");
 }

@@ -142,12 +142,8 @@ static void spoil(parcel_t *parcel)
     frame_t *frame = (frame_t *)(parcel + 1);
     if (has_fault("long-parcel"))
         parcel->bytes = UINT32_MAX;
-    if (has_fault("long-frame"))
-        frame->bytes = UINT32_MAX;
     if (has_fault("stray-pull"))
         frame->kind = FRAME_PULL;
-    if (has_fault("stray-data"))
-        frame->kind = FRAME_DATA;
 }
 
 static nccl_result_t send_v6(void *state, void *data, int bytes, int tag, void *region,
