@@ -3,7 +3,7 @@
 #include "error.h"
 #include "failure.h"
 
-static weft_status_t check(const weft_comm_t *comm, const call_t *call, const void *buffer)
+static inline weft_status_t check(const weft_comm_t *comm, const call_t *call, const void *buffer)
 {
     const char *name = call_name(call->kind);
     bool from_any = call->kind == CALL_RECV && call->peer == WEFT_ANY_RANK;
@@ -23,7 +23,7 @@ static weft_status_t check(const weft_comm_t *comm, const call_t *call, const vo
     return WEFT_OK;
 }
 
-static void start(weft_request_t *request, void *buffer, weft_memory_t memory)
+static inline void start(weft_request_t *request, void *buffer, weft_memory_t memory)
 {
     if (request->call.kind == CALL_SEND)
         transfer_send(&request->transfer, buffer, request->call.count, memory);
@@ -36,8 +36,11 @@ static void start_in_turn(weft_request_t *request)
     start(request, request->transfer.op.buffer, request->transfer.op.memory);
 }
 
-static weft_status_t exchange(weft_comm_t *comm, const call_t *call, void *buffer, size_t *received,
-                              const weft_opts_t *opts)
+/* Once for each direction, so that the tests of `kind` fold away. */
+static inline __attribute__((always_inline)) weft_status_t exchange(weft_comm_t *comm,
+                                                                    const call_t *call,
+                                                                    void *buffer, size_t *received,
+                                                                    const weft_opts_t *opts)
 {
     weft_opts_t options;
     weft_request_t storage, *request = &storage;
