@@ -77,10 +77,11 @@ static bool has_room(gates_t *gates)
 static weft_status_t gates_create(gpu_t *gpu)
 {
     gates_t *gates = calloc(1, sizeof(*gates));
+    if (!gates)
+        return error_note(WEFT_ERR_NO_MEMORY, "out of memory");
     void *words;
     weft_status_t status =
-        gates ? gpu->device->calls->allocate(gpu->device, MAX_GATES * sizeof(words_t), true, &words)
-              : error_note(WEFT_ERR_NO_MEMORY, "out of memory");
+        gpu->device->calls->allocate(gpu->device, MAX_GATES * sizeof(words_t), true, &words);
     if (status != WEFT_OK) {
         free(gates);
         return status;

@@ -297,7 +297,7 @@ static void mirror_in(const trial_t *trial, side_t *side)
 
 static void mirror_out(const trial_t *trial, const side_t *side)
 {
-    if (side->mirrored)
+    if (trial->call.mirror && side->mirrored)
         trial->call.mirror->copy(side->allocation, side->mirrored, side->allocation_bytes);
 }
 
