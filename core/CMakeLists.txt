@@ -6,7 +6,7 @@ target_include_directories(weft_core_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DI
 target_link_libraries(weft_core_headers INTERFACE weft_api)
 weft_add_subdirectories()
 
-set(parts weft_comm weft_mesh weft_control weft_job weft_recorder weft_base)
+set(parts weft_comm weft_mesh weft_control weft_job weft_launch weft_recorder weft_base)
 add_library(weft SHARED)
 foreach(part ${parts})
   target_sources(weft PRIVATE $<TARGET_OBJECTS:${part}>)

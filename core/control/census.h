@@ -33,6 +33,8 @@ typedef struct census {
 
 /* This process's host, without addresses. */
 void host_describe(const job_t *job, host_t *host);
+/* The addresses that the job may use here, best first. `preferred` is as for inet_list. */
+weft_status_t host_list_addresses(const job_t *job, const char *preferred, inet_list_t *list);
 
 /* Functions that give false are out of memory, or were given a census that is malformed or does not
  * fit. What they were filling must still be freed. */

@@ -89,9 +89,11 @@ static void on_connected(channel_t *channel)
 static void on_greeted(channel_t *channel)
 {
     dial_t *dial = channel->owner;
+    bool other_job = channel->handshake.theirs.tag != dial->credentials->tag;
 
-    if (dial->rank >= 0 && channel_rank(channel) != dial->rank) {
-        give_up(dial, route_of(channel), 0, "another rank listens there");
+    if (other_job || (dial->rank >= 0 && channel_rank(channel) != dial->rank)) {
+        give_up(dial, route_of(channel), 0,
+                other_job ? "another job listens there" : "another rank listens there");
         advance(dial);
         return;
     }
@@ -169,6 +171,18 @@ static void ring(alarm_t *alarm)
         advance(dial);
     else
         dial->done(dial, NULL);
+}
+
+void dial_plan(dial_t *dial, const inet_list_t *own, const inet_address_t *theirs, size_t count)
+{
+    inet_route_t routes[INET_MAX_ROUTES];
+
+    dial->route_count = inet_routes(own, theirs, count, routes);
+    for (size_t i = 0; i < dial->route_count; i++) {
+        dial->routes[i].to = theirs[routes[i].remote];
+        dial->routes[i].from =
+            routes[i].same_subnet ? own->addresses[routes[i].local] : (inet_address_t){0};
+    }
 }
 
 void dial_start(dial_t *dial)

@@ -49,6 +49,8 @@ typedef struct dial {
     alarm_t alarm;
 } dial_t;
 
+/* Sets the routes that are worth trying between two hosts' addresses. There may be none. */
+void dial_plan(dial_t *dial, const inet_list_t *own, const inet_address_t *theirs, size_t count);
 void dial_start(dial_t *dial);
 /* Harmless on a dial that is zeroed or done. */
 void dial_cancel(dial_t *dial);

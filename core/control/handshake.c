@@ -49,7 +49,8 @@ void handshake_begin(handshake_t *handshake, const credentials_t *credentials, b
                                .dialler = dialler,
                                .ours = {.version = credentials->version,
                                         .rank = credentials->rank,
-                                        .ranks = credentials->ranks}};
+                                        .ranks = credentials->ranks,
+                                        .tag = credentials->tag}};
     memcpy(handshake->ours.magic, MAGIC, sizeof(handshake->ours.magic));
     randombytes_buf(handshake->ours.nonce, sizeof(handshake->ours.nonce));
     if (!dialler) {

@@ -17,12 +17,16 @@
 typedef struct credentials {
     uint8_t key[KEY_BYTES];
     uint32_t version, rank, ranks;
+    /* Public, and 0 unless jobs may find each other's ports. A dialler leaves a listener with
+     * another alone, so that only a wrong secret is refused as one. */
+    uint32_t tag;
 } credentials_t;
 
 typedef struct hello {
     char magic[8];
     uint32_t version, rank, ranks; /* rank < ranks <= WEFT_MAX_RANKS */
-    uint8_t nonce[28];
+    uint32_t tag;
+    uint8_t nonce[24];
 } hello_t;
 
 #define HANDSHAKE_MAX_BYTES (sizeof(hello_t) + KEY_BYTES)

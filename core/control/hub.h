@@ -3,7 +3,7 @@
 #ifndef WEFT_CONTROL_HUB_H
 #define WEFT_CONTROL_HUB_H
 
-#include "job/job.h"
+#include "venue.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
@@ -29,6 +29,7 @@ typedef struct alarm {
 
 typedef struct hub {
     job_t *job;
+    venue_t venue;
     pthread_mutex_t lock;
     int epoll, wake;
     double asleep_until; /* of the thread that hub_wake wakes; 0 while it is awake */

@@ -197,19 +197,11 @@ static bool read_summary(join_t *join, const control_event_t *summary, int head,
 
 static bool describe_self(join_t *join)
 {
-    const weft_value_t *filter = join->job->setting[SETTING_IFNAME];
     inet_list_t *list = &join->links->addresses;
-    bool loopback_only = join->job->view.loopback_only;
-    char why[INET_WHY_BYTES];
 
     memcpy(join->membership->preferred_address, join->store->preferred_address, INET_TEXT_BYTES);
-    if (!inet_list(filter->text, join->store->preferred_address, loopback_only, list, why))
-        return succeeded(join, *filter->text
-                                   ? error_set(WEFT_ERR_INVALID, "%s=%s: %s; correct or unset it",
-                                               filter->origin, filter->text, why)
-                                   : error_set(WEFT_ERR_SYSTEM, "%s", why));
-    if (loopback_only)
-        list->count = 1;
+    if (!succeeded(join, host_list_addresses(join->job, join->store->preferred_address, list)))
+        return false;
     join->host.address_count = list->count;
     memcpy(join->host.addresses, list->addresses, sizeof(list->addresses));
     return true;
@@ -221,17 +213,38 @@ static bool begin_subtree(join_t *join)
                        census_of_one(&join->subtree, join->rank, &join->host, join->links->port));
 }
 
-static bool enter(join_t *join)
+static void leave_store(join_t *join)
+{
+    if (join->store)
+        join->membership->store_requests = join->store->requests;
+    store_close(join->store);
+    join->store = NULL;
+}
+
+static bool open_store(join_t *join)
 {
     hub_t *hub = join->links->hub;
-    store_t *store = join->store = join->job->store.put ? store_borrow(hub)
-                                   : join->rank == 0    ? store_serve(hub, &join->host)
-                                                        : store_reach(hub, &join->host);
+
+    if (!succeeded(join, venue_find(join->job, join->deadline, &hub->venue)))
+        return false;
+    join->store = join->job->store.put ? store_borrow(hub)
+                  : join->rank == 0    ? store_serve(hub, &join->host)
+                                       : store_reach(hub, &join->host);
+    if (!have_memory(join, join->store != NULL) || !is_healthy(join))
+        return false;
+    if (join->rank != 0 || succeeded(join, venue_announce(join->job, join->deadline, &hub->venue)))
+        return true;
+    /* No rank knows of the store, which would blame them all. */
+    leave_store(join);
+    return false;
+}
+
+static bool enter(join_t *join)
+{
+    store_t *store = join->store;
     uint8_t card[CARD_MAX_BYTES], id[KEY_BYTES];
     wire_writer_t out = {card, sizeof(card)};
 
-    if (!have_memory(join, store != NULL))
-        return false;
     while (!store->admitted)
         if (!wait_for(join, 0))
             return false;
@@ -287,7 +300,7 @@ static bool gather(join_t *join)
             if (!wait_for(join, join->rank + (1 << i)))
                 return false;
     /* The root learns its preferred address from the ranks that reach it. */
-    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): enter() has made the store */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): open_store() has made it */
     if (strcmp(join->membership->preferred_address, join->store->preferred_address) != 0 &&
         !(describe_self(join) && begin_subtree(join)))
         return false;
@@ -295,14 +308,6 @@ static bool gather(join_t *join)
         if (!merge_report(join, i))
             return false;
     return is_healthy(join);
-}
-
-static void leave_store(join_t *join)
-{
-    if (join->store)
-        join->membership->store_requests = join->store->requests;
-    store_close(join->store);
-    join->store = NULL;
 }
 
 static bool issue_roster(join_t *join)
@@ -373,6 +378,11 @@ static bool close_ring(join_t *join)
 
 static bool join_alone(join_t *join)
 {
+    if (join->job->launch.idle_tasks)
+        job_log(&join->job->view, WEFT_LOG_WARN,
+                "Slurm has allotted %d tasks, but srun did not start this process, so it is a job "
+                "of one rank; start it with srun, or set WEFT_LAUNCHER=none if that is meant",
+                join->job->launch.idle_tasks);
     randombytes_buf(&join->membership->job_id, sizeof(uint64_t));
     return succeeded(join, terms_write(join->job, &join->terms)) && begin_subtree(join) &&
            issue_roster(join) && adopt_roster(join);
@@ -382,7 +392,7 @@ static bool join_others(join_t *join)
 {
     bool is_root = join->rank == 0;
 
-    return enter(join) && (is_root || find_parent(join)) && gather(join) &&
+    return open_store(join) && enter(join) && (is_root || find_parent(join)) && gather(join) &&
            (is_root ? issue_roster(join) : await_roster(join)) && adopt_roster(join) &&
            close_ring(join);
 }

@@ -264,19 +264,6 @@ static void note_no_route(peer_t *peer, const host_t *host)
                list_addresses(own->addresses, own->count, ours, sizeof(ours))));
 }
 
-static void plan_routes(const links_t *links, const host_t *host, dial_t *dial)
-{
-    inet_route_t routes[INET_MAX_ROUTES];
-
-    dial->route_count =
-        inet_routes(&links->addresses, host->addresses, host->address_count, routes);
-    for (size_t i = 0; i < dial->route_count; i++) {
-        dial->routes[i].to = host->addresses[routes[i].remote];
-        if (routes[i].same_subnet)
-            dial->routes[i].from = links->addresses.addresses[routes[i].local];
-    }
-}
-
 /* A stopped process sends no hello, so there is no limit on the wait for one. */
 static void begin_dialling(peer_t *peer)
 {
@@ -301,7 +288,7 @@ static void begin_dialling(peer_t *peer)
         dial->name = name_of(links, peer->rank);
     } else {
         dial->port = links->census->ports[peer->rank - links->census->first];
-        plan_routes(links, host, dial);
+        dial_plan(dial, &links->addresses, host->addresses, host->address_count);
     }
     if (dial->port && dial->route_count == 0)
         note_no_route(peer, host);

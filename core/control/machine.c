@@ -1,6 +1,8 @@
 /* What this process can tell about its own host. */
 #include "census.h"
 
+#include "error.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
@@ -68,4 +70,18 @@ void host_describe(const job_t *job, host_t *host)
     /* This fails only on a machine with more cores than the set holds. */
     if (sched_getaffinity(0, sizeof(host->cpus), &host->cpus) != 0)
         memset(&host->cpus, 0xff, sizeof(host->cpus));
+}
+
+weft_status_t host_list_addresses(const job_t *job, const char *preferred, inet_list_t *list)
+{
+    const weft_value_t *filter = job->setting[SETTING_IFNAME];
+    char why[INET_WHY_BYTES];
+
+    if (!inet_list(filter->text, preferred, job->view.loopback_only, list, why))
+        return *filter->text ? error_set(WEFT_ERR_INVALID, "%s=%s: %s; correct or unset it",
+                                         filter->origin, filter->text, why)
+                             : error_set(WEFT_ERR_SYSTEM, "%s", why);
+    if (job->view.loopback_only)
+        list->count = 1;
+    return WEFT_OK;
 }

@@ -38,8 +38,14 @@ void root_send_failure(channel_t *channel, root_frame_t kind, int rank, const fa
 root_message_t root_parse(const channel_t *channel, const frame_header_t *header,
                           const control_event_t *body);
 
+typedef enum root_role {
+    ROOT_SPEAKER, /* the root, or this host's relay */
+    ROOT_ITSELF
+} root_role_t;
+
 /* The secret is no part of the name, which anyone on the host can read. */
-local_name_t root_local_name(const job_t *job, const host_t *host);
+local_name_t root_local_name(const hub_t *hub, const host_t *host, root_role_t role);
+const char *root_origin(const hub_t *hub);
 const char *root_text(const job_t *job, char text[ROOT_TEXT_BYTES]);
 /* Whether a process with this many local guests can afford no more. It then gives up the local
  * name, and the ranks that are left elect a further relay. */

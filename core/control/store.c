@@ -50,8 +50,12 @@ store_t *store_create(size_t bytes, const store_ops_t *ops, hub_t *hub)
     store->hub = hub;
     store->credentials = (credentials_t){.version = WIRE_VERSION,
                                          .rank = (uint32_t)hub->job->view.rank,
-                                         .ranks = (uint32_t)hub->job->view.ranks};
+                                         .ranks = (uint32_t)hub->job->view.ranks,
+                                         .tag = hub->venue.tag};
     key_from_secret(hub->job->setting[SETTING_SECRET]->text, store->credentials.key);
+    if (hub->venue.tag)
+        key_derive(store->credentials.key, "launch", hub->venue.key, KEY_BYTES,
+                   store->credentials.key);
     return store;
 }
 
@@ -160,14 +164,22 @@ root_message_t root_parse(const channel_t *channel, const frame_header_t *header
     return message;
 }
 
-local_name_t root_local_name(const job_t *job, const host_t *host)
+local_name_t root_local_name(const hub_t *hub, const host_t *host, root_role_t role)
 {
-    uint64_t facts[] = {host->id, job->root_port, (uint64_t)job->view.ranks, WIRE_VERSION};
+    const job_t *job = hub->job;
+    uint64_t facts[] = {host->id,     job->root_port, (uint64_t)job->view.ranks,
+                        WIRE_VERSION, hub->venue.tag, role};
     local_name_t name;
 
     crypto_generichash(name.digest, sizeof(name.digest), (const uint8_t *)job->root_host,
                        strlen(job->root_host), (const uint8_t *)facts, sizeof(facts));
     return name;
+}
+
+const char *root_origin(const hub_t *hub)
+{
+    return hub->venue.port_count ? "derived from the launcher; WEFT_ROOT overrides it"
+                                 : "WEFT_ROOT";
 }
 
 const char *root_text(const job_t *job, char text[ROOT_TEXT_BYTES])

@@ -40,7 +40,7 @@ typedef struct store_ops {
 struct store {
     const store_ops_t *ops;
     hub_t *hub;
-    credentials_t credentials; /* keyed by the secret alone */
+    credentials_t credentials; /* keyed by the secret and the venue alone */
     bool admitted;
     uint8_t seed[SEED_BYTES];
     char preferred_address[INET_TEXT_BYTES];

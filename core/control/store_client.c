@@ -20,6 +20,8 @@ typedef struct client {
     double election_ends;
     dial_t dial;
     bool dialling_root;
+    int port_index; /* among the venue's */
+    bool met_silence; /* in this round of them */
     channel_t *channel;
     bool reported;
     failure_t proposed;
@@ -162,6 +164,25 @@ static void begin_channel(client_t *client, channel_t *channel)
         close_client(&client->store);
 }
 
+/* The first port is the likely one, so its story is the one to tell. */
+static void try_next_port(client_t *client)
+{
+    dial_t *dial = &client->dial;
+
+    if (client->port_index == 0)
+        dial_explain(dial, client->why);
+    client->met_silence |= dial->outcomes & DIAL_SILENT;
+    if (++client->port_index < dial->hub->venue.port_count) {
+        alarm_set(dial->hub, &client->retry, 0);
+        return;
+    }
+    if (client->met_silence)
+        dial->connect_seconds = dial->hello_seconds = fmin(2 * dial->hello_seconds, MAX_PATIENCE);
+    client->port_index = 0;
+    client->met_silence = false;
+    try_again(client);
+}
+
 static void on_dialled(dial_t *dial, channel_t *channel)
 {
     client_t *client = dial->owner;
@@ -188,11 +209,7 @@ static void on_dialled(dial_t *dial, channel_t *channel)
             "ranks, and check that this process is not left over from another job",
             root, own_rank(client));
     } else {
-        if (dial->outcomes & DIAL_SILENT)
-            dial->connect_seconds = dial->hello_seconds =
-                fmin(2 * dial->hello_seconds, MAX_PATIENCE);
-        dial_explain(dial, client->why);
-        try_again(client);
+        try_next_port(client);
     }
 }
 
@@ -228,6 +245,36 @@ static bool resolve(client_t *client)
     return client->dial.route_count > 0;
 }
 
+static bool route_to_ticket(client_t *client)
+{
+    const hub_t *hub = client->store.hub;
+    inet_list_t own;
+
+    if (host_list_addresses(hub->job, "", &own) != WEFT_OK) {
+        failure_set(&client->store.verdict, WEFT_ERR_INVALID, "%s", error_text());
+        return false;
+    }
+    dial_plan(&client->dial, &own, hub->venue.addresses, hub->venue.address_count);
+    if (client->dial.route_count == 0)
+        snprintf(client->why, sizeof(client->why),
+                 "this host has no route to any of its addresses; check WEFT_SOCKET_IFNAME");
+    return client->dial.route_count > 0;
+}
+
+/* A round of the venue's ports keeps the routes of its first. */
+static bool find_routes(client_t *client)
+{
+    return client->port_index > 0 ||
+           (client->store.hub->venue.address_count ? route_to_ticket(client) : resolve(client));
+}
+
+static uint16_t root_port(const client_t *client)
+{
+    const hub_t *hub = client->store.hub;
+
+    return client->port_index ? hub->venue.ports[client->port_index] : hub->job->root_port;
+}
+
 static void attempt(alarm_t *retry)
 {
     client_t *client = CONTAINER_OF(retry, client_t, retry);
@@ -235,13 +282,13 @@ static void attempt(alarm_t *retry)
 
     client->direct = client->direct || relay_open(&client->relay, store, &client->dial.name);
     bool relayed = !client->direct;
-    if (!relayed && !resolve(client)) {
+    if (!relayed && !find_routes(client)) {
         alarm_set(store->hub, retry, fmax(backoff(client->began), RESOLVE_PAUSE));
         return;
     }
     if (relayed)
         client->dial.routes[0] = (dial_route_t){0};
-    client->dial.port = relayed ? 0 : store->hub->job->root_port;
+    client->dial.port = relayed ? 0 : root_port(client);
     client->dial.rank = relayed ? -1 : 0;
     client->dialling_root = !relayed;
     dial_start(&client->dial);
@@ -249,7 +296,7 @@ static void attempt(alarm_t *retry)
 
 static void update_why(client_t *client)
 {
-    if (client->dialling_root)
+    if (client->dialling_root && client->port_index == 0)
         dial_explain(&client->dial, client->why);
 }
 
@@ -300,8 +347,8 @@ static void fail(store_t *store, const failure_t *failure)
     } else if (!store->admitted && failure->status == WEFT_ERR_TIMEOUT) {
         update_why(client);
         store_time_out(store, &store->verdict,
-                       "rank 0 could not be reached at %s (WEFT_ROOT); last cause: %s",
-                       root_text(store->hub->job, root), client->why);
+                       "rank 0 could not be reached at %s (%s); last cause: %s",
+                       root_text(store->hub->job, root), root_origin(store->hub), client->why);
     } else {
         failure_set(&store->verdict, failure->status, "%s", failure->text);
     }
@@ -322,7 +369,7 @@ store_t *store_reach(hub_t *hub, const host_t *host)
                             .hello_seconds = FIRST_PATIENCE,
                             .done = on_dialled,
                             .owner = client,
-                            .name = root_local_name(hub->job, host)};
+                            .name = root_local_name(hub, host, ROOT_SPEAKER)};
     client->began = clock_now();
     client->retry.ring = attempt;
     client->news.ring = spread_news;

@@ -20,6 +20,7 @@ typedef struct seat {
 typedef struct server {
     store_t store;
     listener_t *tcp_listener, *local_listener;
+    listener_t *claim; /* keeps a second rank 0 from taking the venue's next port */
     channel_list_t channels;
     int ranks, came, guests_taken;
     seat_t *seats;
@@ -39,6 +40,7 @@ static void stop_listening(server_t *server)
 {
     listener_close(&server->tcp_listener);
     listener_close(&server->local_listener);
+    listener_close(&server->claim);
     alarm_cancel(server->store.hub, &server->grace);
 }
 
@@ -363,9 +365,14 @@ static void close_server(store_t *store)
 
 static const store_ops_t ops = {.put = put, .fail = fail, .close = close_server};
 
-/* A name says nothing of where to listen: here it may mean 127.0.1.1, and elsewhere this host. */
-static const inet_address_t *listening_address(const job_t *job, inet_address_t *address)
+/* A name says nothing of where to listen: here it may mean 127.0.1.1, and elsewhere this host. Nor
+ * does a launcher's address, which may be one of several, or a proxy's. */
+static const inet_address_t *listening_address(const hub_t *hub, inet_address_t *address)
 {
+    const job_t *job = hub->job;
+
+    if (hub->venue.port_count && !job->view.loopback_only)
+        return NULL;
     *address = (inet_address_t){.version = strchr(job->root_host, ':') ? 6 : 4};
     if (inet_pton(address->version == 4 ? AF_INET : AF_INET6, job->root_host, address->bytes) == 1)
         return address;
@@ -382,33 +389,59 @@ static void explain_no_listener(server_t *server, int error)
         remedy = "; another program or an older job holds the port: end it, or choose another port";
     else if (error == EADDRNOTAVAIL)
         remedy = "; the root must be an address of rank 0's host, or a name";
-    failure_set(&server->store.verdict, WEFT_ERR_SYSTEM,
-                "rank 0 cannot listen at %s (WEFT_ROOT): %s%s",
-                root_text(server->store.hub->job, root), cause_text(error, cause), remedy);
+    failure_set(&server->store.verdict, WEFT_ERR_SYSTEM, "rank 0 cannot listen at %s (%s): %s%s",
+                root_text(server->store.hub->job, root), root_origin(server->store.hub),
+                cause_text(error, cause), remedy);
+}
+
+static bool claim_venue(server_t *server, const host_t *host, const channel_setup_t *setup)
+{
+    local_name_t name = root_local_name(setup->hub, host, ROOT_ITSELF);
+
+    server->claim = listener_open(setup, local_listen(&name), false);
+    if (server->claim || errno != EADDRINUSE)
+        return true;
+    failure_set(&server->store.verdict, WEFT_ERR_REFUSED,
+                "the job refused a duplicate: another process or thread is joining as %s's rank 0; "
+                "start one program for each rank, or give each job a WEFT_ROOT of its own",
+                setup->hub->job->launch.name);
+    return false;
+}
+
+static int listen_at_venue(const hub_t *hub, const inet_address_t *address)
+{
+    uint16_t port = hub->job->root_port;
+    int fd = inet_listen(address, port, port, &port);
+
+    for (int i = 1; fd < 0 && errno == EADDRINUSE && i < hub->venue.port_count; i++)
+        fd = inet_listen(address, hub->venue.ports[i], hub->venue.ports[i], &port);
+    return fd;
 }
 
 static void start_listening(server_t *server, const host_t *host)
 {
-    const job_t *job = server->store.hub->job;
-    channel_setup_t setup = {server->store.hub, &server->store.credentials, &handlers, server};
+    hub_t *hub = server->store.hub;
+    const job_t *job = hub->job;
+    channel_setup_t setup = {hub, &server->store.credentials, &handlers, server};
     inet_address_t storage;
-    const inet_address_t *address = listening_address(job, &storage);
+    const inet_address_t *address = listening_address(hub, &storage);
     char root[ROOT_TEXT_BYTES];
-    uint16_t port;
 
-    server->tcp_listener =
-        listener_open(&setup, inet_listen(address, job->root_port, job->root_port, &port), true);
+    if (hub->venue.port_count && !claim_venue(server, host, &setup))
+        return;
+    server->tcp_listener = listener_open(&setup, listen_at_venue(hub, address), true);
     if (!server->tcp_listener) {
         explain_no_listener(server, errno);
         return;
     }
-    if (!(address && inet_is_loopback(address)) && !job->setting[SETTING_SECRET]->text[0])
+    if (!(address && inet_is_loopback(address)) && !job->setting[SETTING_SECRET]->text[0] &&
+        !hub->venue.has_ticket)
         job_log(&job->view, WEFT_LOG_WARN,
                 "the root %s listens beyond loopback and WEFT_SECRET is not set, so anyone who can "
                 "reach it can join the job; set the same WEFT_SECRET on all ranks",
                 root_text(job, root));
     /* If a rank that came earlier has the name, it relays for this host. */
-    local_name_t name = root_local_name(job, host);
+    local_name_t name = root_local_name(hub, host, ROOT_SPEAKER);
     server->local_listener = listener_open(&setup, local_listen(&name), false);
     server->store.admitted = true;
 }

@@ -153,6 +153,55 @@ static weft_status_t read_root(job_t *job)
     return WEFT_OK;
 }
 
+static weft_status_t replace(job_t *job, core_setting_t which, const char *text, const char *origin)
+{
+    weft_status_t status = settings_replace(job->settings, core_settings[which].name, text, origin);
+    job->setting[which] = &core_row(job, which)->value;
+    return status;
+}
+
+static weft_status_t replace_number(job_t *job, core_setting_t which, int number,
+                                    const char *origin)
+{
+    char text[16];
+    snprintf(text, sizeof(text), "%d", number);
+    return replace(job, which, text, origin);
+}
+
+static bool is_inherited(const job_t *job, core_setting_t which)
+{
+    return core_row(job, which)->source == SOURCE_ENVIRONMENT;
+}
+
+/* A rank or a size that was given stands, unless weft-run gave it to a launcher further in. */
+static weft_status_t consult_launcher(job_t *job)
+{
+    launch_t *launch = &job->launch;
+    bool by_weft_run =
+        is_inherited(job, SETTING_RANK) && is_inherited(job, SETTING_SIZE) && launch_has_weft_run();
+    if (!by_weft_run && (is_given(job, SETTING_RANK) || is_given(job, SETTING_SIZE)))
+        return WEFT_OK;
+    weft_status_t status =
+        launch_find((launcher_id_t)job->setting[SETTING_LAUNCHER]->number, by_weft_run, launch);
+    if (status != WEFT_OK || !launch->name)
+        return status;
+    if (by_weft_run && is_inherited(job, SETTING_ROOT))
+        status = replace(job, SETTING_ROOT, "", core_settings[SETTING_ROOT].name);
+    if (status == WEFT_OK)
+        status = replace_number(job, SETTING_RANK, launch->rank, launch->rank_origin);
+    if (status == WEFT_OK)
+        status = replace_number(job, SETTING_SIZE, launch->ranks, launch->size_origin);
+    return status;
+}
+
+static void take_launchers_host(job_t *job)
+{
+    const launch_t *launch = &job->launch;
+    snprintf(job->root_host, sizeof(job->root_host), "%s",
+             launch->one_host ? "127.0.0.1" : launch->first_host);
+    job->view.loopback_only = is_loopback(job->root_host);
+}
+
 /* Half a description must not pass for a job of one rank: N such jobs would each train alone. */
 static weft_status_t check_place(const job_t *job)
 {
@@ -175,7 +224,7 @@ static weft_status_t check_place(const job_t *job)
         return error_set(WEFT_ERR_INVALID,
                          "WEFT_RANK is %d, but with WEFT_SIZE=%d the ranks are 0 to %d", rank,
                          ranks, ranks - 1);
-    if (ranks > 1 && !is_given(job, SETTING_ROOT) && !job->store.put)
+    if (ranks > 1 && !is_given(job, SETTING_ROOT) && !job->store.put && !job->launch.name)
         return error_set(WEFT_ERR_INVALID,
                          "a job of %d ranks needs a place to meet; set WEFT_ROOT to a host:port of "
                          "rank 0, give the config a root or a store, or start it with weft-run",
@@ -191,10 +240,14 @@ weft_status_t config_read(job_t *job, const weft_config_t *config)
         status = read_core_settings(job);
     if (!job->setting[CORE_SETTING_COUNT - 1])
         return status;
+    if (status == WEFT_OK)
+        status = consult_launcher(job);
     job->view.rank = (int)job->setting[SETTING_RANK]->number;
     job->view.ranks = (int)job->setting[SETTING_SIZE]->number;
     if (status == WEFT_OK && is_given(job, SETTING_ROOT))
         status = read_root(job);
+    else if (status == WEFT_OK && job->launch.name)
+        take_launchers_host(job);
     if (status == WEFT_OK)
         status = check_place(job);
     if (job->view.ranks == 1)

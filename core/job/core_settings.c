@@ -10,6 +10,9 @@ const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
                       "keeps the whole job on loopback."},
     [SETTING_SECRET] = {"WEFT_SECRET", WEFT_SETTING_TEXT, WEFT_SETTING_SECRET, "",
                         "Text that a process must know to join the job."},
+    [SETTING_LAUNCHER] = {"WEFT_LAUNCHER", WEFT_SETTING_CHOICE, 0, "auto",
+                          "Whose rank and size to take if none are given. auto: the innermost's.",
+                          .choices = LAUNCHER_CHOICES},
     [SETTING_HOST_ID] = {"WEFT_HOST_ID", WEFT_SETTING_TEXT, 0, "",
                          "Ranks with different values count as being on different hosts."},
     [SETTING_NET] =

@@ -3,6 +3,8 @@
 #ifndef WEFT_CORE_JOB_H
 #define WEFT_CORE_JOB_H
 
+#include "launch/launch.h"
+
 #include <weft/plugin/device.h>
 #include <weft/plugin/net.h>
 #include <weft/plugin/rma.h>
@@ -15,6 +17,7 @@ typedef enum core_setting {
     SETTING_SIZE,
     SETTING_ROOT,
     SETTING_SECRET,
+    SETTING_LAUNCHER,
     SETTING_HOST_ID,
     SETTING_NET,
     SETTING_RMA,
@@ -67,7 +70,8 @@ typedef struct plugin_list {
 typedef struct job {
     weft_job_t view;     /* first, so that a service can cast what a plugin hands it */
     char root_host[256]; /* without brackets; "" with a store, or for a job of one rank */
-    uint16_t root_port;
+    uint16_t root_port;  /* under a launcher, the join may be what finds these two */
+    launch_t launch;
     weft_store_t store; /* `put` is NULL unless the caller gave one */
     const weft_value_t *setting[CORE_SETTING_COUNT];
     /* After terms_apply these are the same on every rank, order and ratings included. */

@@ -189,6 +189,23 @@ weft_status_t settings_add(settings_t *settings, const char *owner, const weft_s
     return parse(setting);
 }
 
+weft_status_t settings_replace(settings_t *settings, const char *name, const char *text,
+                               const char *origin)
+{
+    setting_t **place = &settings->first;
+    while (strcmp((*place)->row.name, name) != 0)
+        place = &(*place)->next;
+    const char *value = *text ? text : (*place)->row.default_value;
+    setting_t *setting = realloc(*place, sizeof(*setting) + strlen(value) + 1);
+    if (!setting)
+        return no_memory();
+    memcpy(setting->text, value, strlen(value) + 1);
+    setting->source = *text ? SOURCE_ENVIRONMENT : SOURCE_DEFAULT;
+    setting->value = (weft_value_t){.text = setting->text, .origin = origin};
+    *place = setting;
+    return parse(setting);
+}
+
 /* A name that lacks a leading word of the row's, or has one too many, is two slips away. */
 static size_t distance_to_row(span_t name, const char *row_name)
 {

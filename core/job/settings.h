@@ -48,6 +48,10 @@ weft_status_t settings_assign(settings_t *settings, const char *assignment);
 weft_status_t settings_check_row(const settings_t *settings, const weft_setting_t *row);
 /* Reads and parses the value of a good row. The row is listed even if its value is bad. */
 weft_status_t settings_add(settings_t *settings, const char *owner, const weft_setting_t *row);
+/* Gives a row that has been added the value `text`, as if the variable `origin` had it, or for ""
+ * its default. Pointers to the old value end. */
+weft_status_t settings_replace(settings_t *settings, const char *name, const char *text,
+                               const char *origin);
 const setting_t *settings_find(const settings_t *settings, const char *name);
 /* The value's text, unless that is a secret. */
 const char *setting_shown(const setting_t *setting);

@@ -25,7 +25,8 @@ static bool export_number(const char *name, const char *prefix, int value)
 }
 
 /* The socket stays bound for as long as this process lives, and never listens. The kernel then
- * gives the port to nobody who asks for a free one, while rank 0 can bind it with SO_REUSEADDR. */
+ * gives the port to nobody who asks for a free one, while rank 0 can bind it with SO_REUSEADDR.
+ * The second variable tells the library that a launcher further in may overrule this one. */
 static bool export_root(void)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -34,7 +35,8 @@ static bool export_root(void)
     return fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
            bind(fd, (struct sockaddr *)&address, length) == 0 &&
            getsockname(fd, (struct sockaddr *)&address, &length) == 0 &&
-           export_number("WEFT_ROOT", "127.0.0.1:", ntohs(address.sin_port));
+           export_number("WEFT_ROOT", "127.0.0.1:", ntohs(address.sin_port)) &&
+           export_number("WEFTRUN_ROOT", "127.0.0.1:", ntohs(address.sin_port));
 }
 
 static bool export_secret(void)

@@ -1,0 +1,181 @@
+/* PMIx, loaded at run time. weft is a client only for a moment: a launcher takes the exit of one
+ * that is still connected for a failure of the whole job. The library counts its users, so MPI may
+ * begin and end before or after. */
+#include "launchers.h"
+#include "pmix_abi.h"
+
+#include "clock.h"
+#include "descriptors.h"
+#include "error.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define KEY "weft.ticket"
+#define POLL_MICROSECONDS 1000
+#define FENCE_PENDING 1 /* no status of PMIx is positive */
+
+static px_calls_t pmix;
+static char load_error[256];
+
+static bool in_fence;
+static px_process_t fence_self;
+static atomic_int fence_status;
+
+static void load(void)
+{
+    const struct {
+        const char *name;
+        void *slot;
+    } symbols[] = {{"PMIx_Init", &pmix.init},
+                   {"PMIx_Finalize", &pmix.finalize},
+                   {"PMIx_Put", &pmix.put},
+                   {"PMIx_Commit", &pmix.commit},
+                   {"PMIx_Fence_nb", &pmix.begin_fence},
+                   {"PMIx_Get", &pmix.get},
+                   {"PMIx_Error_string", &pmix.status_name}};
+    void *library = dlopen(PX_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    bool loaded = library != NULL;
+    for (size_t i = 0; loaded && i < sizeof(symbols) / sizeof(symbols[0]); i++)
+        loaded = (*(void **)symbols[i].slot = dlsym(library, symbols[i].name)) != NULL;
+    if (!loaded)
+        snprintf(load_error, sizeof(load_error), "%s", dlerror());
+}
+
+static weft_status_t prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    if (!load_error[0])
+        return WEFT_OK;
+    return error_note(WEFT_ERR_UNSUPPORTED,
+                      "the launcher offers PMIx, which cannot be loaded: %s; add the folder of its "
+                      "library to LD_LIBRARY_PATH",
+                      load_error);
+}
+
+static weft_status_t check(int status, const char *call)
+{
+    if (status == PX_SUCCESS)
+        return WEFT_OK;
+    return error_set(WEFT_ERR_SYSTEM,
+                     "%s failed with %s; check that " PX_LIBRARY " suits the launcher, or do "
+                     "without PMIx by setting WEFT_ROOT to a host:port of rank 0",
+                     call, pmix.status_name(status));
+}
+
+/* Its thread must not take the program's signals, nor its socket a standard stream's number. */
+static weft_status_t connect_to_server(px_process_t *self)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    unsigned held = standard_fds_hold();
+    int status = pmix.init(self, NULL, 0);
+    standard_fds_release(held);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return check(status, "PMIx_Init");
+}
+
+/* Gives a string, if that is the `type`, for the caller to free. */
+static weft_status_t get(px_process_t owner, uint32_t rank, const char *key, uint16_t type,
+                         px_value_t *value)
+{
+    px_value_t *found = NULL;
+    owner.rank = rank;
+    weft_status_t status = check(pmix.get(&owner, key, NULL, 0, &found), "PMIx_Get");
+    if (status != WEFT_OK)
+        return status;
+    *value = *found;
+    free(found);
+    if (value->type != type)
+        return error_set(WEFT_ERR_SYSTEM, "PMIx gave a value of type %u for %s, not of type %u",
+                         value->type, key, type);
+    return WEFT_OK;
+}
+
+weft_status_t pmix_count(int *ranks, int *local_ranks)
+{
+    px_process_t self;
+    px_value_t all = {0}, local = {0};
+    if (prepare() != WEFT_OK)
+        return error_set(WEFT_ERR_UNSUPPORTED, "%s, or set WEFT_RANK, WEFT_SIZE and WEFT_ROOT",
+                         error_text());
+    weft_status_t status = connect_to_server(&self);
+    if (status != WEFT_OK)
+        return status;
+    status = get(self, PX_WHOLE_JOB, PX_KEY_JOB_SIZE, PX_TYPE_UINT32, &all);
+    if (status == WEFT_OK)
+        status = get(self, PX_WHOLE_JOB, PX_KEY_LOCAL_SIZE, PX_TYPE_UINT32, &local);
+    pmix.finalize(NULL, 0);
+    if (status == WEFT_OK && (all.number < 1 || all.number > WEFT_MAX_RANKS))
+        return error_set(WEFT_ERR_INVALID, "PMIx says that the job has %u ranks, not 1 to %d",
+                         all.number, WEFT_MAX_RANKS);
+    *ranks = (int)all.number;
+    *local_ranks = (int)local.number;
+    return status;
+}
+
+static void end_fence(int status, void *context)
+{
+    (void)context;
+    atomic_store(&fence_status, status);
+}
+
+static weft_status_t begin_fence(int rank, char *text)
+{
+    static const px_option_t collect = {PX_KEY_COLLECT, .value = {PX_TYPE_BOOL, .flag = true}};
+    weft_status_t status = WEFT_OK;
+    if (rank == 0)
+        status =
+            check(pmix.put(PX_SCOPE_GLOBAL, KEY, &(px_value_t){PX_TYPE_STRING, .string = text}),
+                  "PMIx_Put");
+    if (status == WEFT_OK)
+        status = check(pmix.commit(), "PMIx_Commit");
+    if (status != WEFT_OK)
+        return status;
+    atomic_store(&fence_status, FENCE_PENDING);
+    int begun = pmix.begin_fence(NULL, 0, &collect, 1, end_fence, NULL);
+    if (begun != PX_SUCCESS)
+        end_fence(begun == PX_DONE_AT_ONCE ? PX_SUCCESS : begun, NULL);
+    return WEFT_OK;
+}
+
+static weft_status_t receive(char text[COURIER_TEXT_BYTES])
+{
+    px_value_t value;
+    weft_status_t status = get(fence_self, 0, KEY, PX_TYPE_STRING, &value);
+    if (status != WEFT_OK)
+        return status;
+    snprintf(text, COURIER_TEXT_BYTES, "%s", value.string ? value.string : "");
+    free(value.string);
+    return WEFT_OK;
+}
+
+static weft_status_t broadcast(int rank, char text[COURIER_TEXT_BYTES], double deadline)
+{
+    weft_status_t status = in_fence ? WEFT_OK : connect_to_server(&fence_self);
+    if (status != WEFT_OK)
+        return status;
+    if (!in_fence)
+        status = begin_fence(rank, text);
+    in_fence = true;
+    while (status == WEFT_OK && atomic_load(&fence_status) == FENCE_PENDING) {
+        if (clock_now() >= deadline)
+            return WEFT_ERR_TIMEOUT;
+        usleep(POLL_MICROSECONDS);
+    }
+    in_fence = false;
+    if (status == WEFT_OK)
+        status = check(atomic_load(&fence_status), "PMIx_Fence");
+    if (status == WEFT_OK && rank != 0)
+        status = receive(text);
+    pmix.finalize(NULL, 0);
+    return status;
+}
+
+const courier_t pmix_courier = {prepare, broadcast};
