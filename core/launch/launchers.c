@@ -116,11 +116,12 @@ static weft_status_t read_mpirun(launch_t *launch)
 
 /* ---- Slurm ---- */
 
-/* A batch script has SLURM_PROCID and SLURM_NTASKS too, though it is a single process. */
+/* A batch script has SLURM_PROCID and SLURM_NTASKS too, though it is a single process. If a task
+ * submitted it, it even has that step's variables. */
 static bool has_srun(void)
 {
     return is_set("SLURM_STEP_NUM_TASKS") && is_set("SLURM_STEP_ID") &&
-           launch_variable("SLURM_STEP_ID").length <= SLURM_STEP_DIGITS;
+           launch_variable("SLURM_STEP_ID").length <= SLURM_STEP_DIGITS && !nesting_is_batch_script();
 }
 
 /* "r[2-3]n[07,09],login" begins with r2n07. */
@@ -141,6 +142,14 @@ static void read_first_node(launch_t *launch)
     }
 }
 
+/* It need not be, with --distribution=arbitrary. Only the two nodes concerned can tell. */
+static bool rank_0_may_be_on_first_node(void)
+{
+    span_t local_ranks = launch_variable("SLURM_GTIDS"), lowest;
+    return !span_next(&local_ranks, ",", &lowest) ||
+           span_is(lowest, "0") == span_is(launch_variable("SLURM_NODEID"), "0");
+}
+
 /* An outer step's PMIx variables stay in the environment of one that has none. */
 static bool step_has_pmix(void)
 {
@@ -155,7 +164,8 @@ static weft_status_t read_srun(launch_t *launch)
 {
     launch->one_host = span_is(launch_variable("SLURM_STEP_NUM_NODES"), "1");
     launch->courier = step_has_pmix() ? &pmix_courier : NULL;
-    read_first_node(launch);
+    if (rank_0_may_be_on_first_node())
+        read_first_node(launch);
     identify_by(launch, "SLURM_JOB_ID");
     identify_by(launch, "SLURM_STEP_ID");
     identify_by(launch, "SLURM_RESTART_COUNT");

@@ -22,6 +22,8 @@ extern const launcher_t launchers[LAUNCHER_COUNT];
 
 /* Narrows a set to those that may be the innermost, as far as this process's ancestors show. */
 unsigned nesting_innermost(unsigned present);
+/* Whether Slurm began this line of processes as a batch script, and not as a step's task. */
+bool nesting_is_batch_script(void);
 
 /* A variable without space or quotes around it; empty if it is not set. */
 span_t launch_variable(const char *name);

@@ -10,6 +10,7 @@
 
 #define MAX_ANCESTORS 64
 #define NAME_BYTES 64
+#define LINE_BYTES 128
 
 typedef struct process {
     char name[NAME_BYTES];
@@ -23,16 +24,22 @@ static FILE *open_file(pid_t pid, const char *name)
     return fopen(path, "re");
 }
 
+/* Leaves `line` as it is if the file cannot be read. */
+static void read_beginning(pid_t pid, const char *name, char line[LINE_BYTES])
+{
+    FILE *file = open_file(pid, name);
+    if (!file)
+        return;
+    line[fread(line, 1, LINE_BYTES - 1, file)] = '\0';
+    fclose(file);
+}
+
 /* The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything. */
 static process_t describe(pid_t pid)
 {
     process_t process = {0};
-    char line[2 * NAME_BYTES] = "";
-    FILE *file = open_file(pid, "stat");
-    if (!file)
-        return process;
-    line[fread(line, 1, sizeof(line) - 1, file)] = '\0';
-    fclose(file);
+    char line[LINE_BYTES] = "";
+    read_beginning(pid, "stat", line);
     const char *begin = strchr(line, '('), *end = strrchr(line, ')');
     if (begin && end > begin && strlen(end) > strlen(") S ")) {
         snprintf(process.name, sizeof(process.name), "%.*s", (int)(end - begin - 1), begin + 1);
@@ -101,4 +108,18 @@ unsigned nesting_innermost(unsigned present)
         pid = process.parent;
     }
     return present;
+}
+
+/* The daemon's title is "slurmstepd: [JOB.STEP]". */
+bool nesting_is_batch_script(void)
+{
+    pid_t pid = getppid();
+    for (int steps = 0; pid > 0 && steps < MAX_ANCESTORS; steps++) {
+        char title[LINE_BYTES] = "";
+        read_beginning(pid, "cmdline", title);
+        if (span_starts(span_of(title), "slurmstepd"))
+            return strstr(title, ".batch") != NULL;
+        pid = describe(pid).parent;
+    }
+    return false;
 }

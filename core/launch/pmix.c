@@ -1,6 +1,6 @@
-/* PMIx, loaded at run time. weft is a client only for a moment: a launcher takes the exit of one
- * that is still connected for a failure of the whole job. The library counts its users, so MPI may
- * begin and end before or after. */
+/* PMIx, loaded at run time. The library counts its users, and the first connects it to the server.
+ * Open MPI 4's server leaves a process that connects a second time without the job's data. So if
+ * weft is the first, it stays a user until the process exits, and MPI_Init may still follow. */
 #include "launchers.h"
 #include "pmix_abi.h"
 
@@ -22,6 +22,7 @@
 static px_calls_t pmix;
 static char load_error[256];
 
+static pid_t lasting_user;
 static bool in_fence;
 static px_process_t fence_self;
 static atomic_int fence_status;
@@ -31,7 +32,8 @@ static void load(void)
     const struct {
         const char *name;
         void *slot;
-    } symbols[] = {{"PMIx_Init", &pmix.init},
+    } symbols[] = {{"PMIx_Initialized", &pmix.has_users},
+{"PMIx_Init", &pmix.init},
                    {"PMIx_Finalize", &pmix.finalize},
                    {"PMIx_Put", &pmix.put},
                    {"PMIx_Commit", &pmix.commit},
@@ -63,14 +65,23 @@ static weft_status_t check(int status, const char *call)
     if (status == PX_SUCCESS)
         return WEFT_OK;
     return error_set(WEFT_ERR_SYSTEM,
-                     "%s failed with %s; check that " PX_LIBRARY " suits the launcher, or do "
+                     "%s failed with %s; check that " PX_LIBRARY " suits the launcher and that no earlier program of this rank has used it, or do "
                      "without PMIx by setting WEFT_ROOT to a host:port of rank 0",
                      call, pmix.status_name(status));
 }
 
-/* Its thread must not take the program's signals, nor its socket a standard stream's number. */
-static weft_status_t connect_to_server(px_process_t *self)
+/* A launcher takes the exit of a client that is still connected for a failure of the whole job. */
+static void disconnect(void)
 {
+    if (lasting_user == getpid())
+        pmix.finalize(NULL, 0);
+}
+
+/* pmix.finalize must follow a success. The library's thread must not take the program's signals,
+ * nor its socket the number of a standard stream. */
+static weft_status_t begin_use(px_process_t *self)
+{
+    bool first = !pmix.has_users();
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -78,6 +89,10 @@ static weft_status_t connect_to_server(px_process_t *self)
     int status = pmix.init(self, NULL, 0);
     standard_fds_release(held);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (status == PX_SUCCESS && first && pmix.init(self, NULL, 0) == PX_SUCCESS) {
+        lasting_user = getpid();
+        atexit(disconnect);
+    }
     return check(status, "PMIx_Init");
 }
 
@@ -105,7 +120,7 @@ weft_status_t pmix_count(int *ranks, int *local_ranks)
     if (prepare() != WEFT_OK)
         return error_set(WEFT_ERR_UNSUPPORTED, "%s, or set WEFT_RANK, WEFT_SIZE and WEFT_ROOT",
                          error_text());
-    weft_status_t status = connect_to_server(&self);
+    weft_status_t status = begin_use(&self);
     if (status != WEFT_OK)
         return status;
     status = get(self, PX_WHOLE_JOB, PX_KEY_JOB_SIZE, PX_TYPE_UINT32, &all);
@@ -158,7 +173,7 @@ static weft_status_t receive(char text[COURIER_TEXT_BYTES])
 
 static weft_status_t broadcast(int rank, char text[COURIER_TEXT_BYTES], double deadline)
 {
-    weft_status_t status = in_fence ? WEFT_OK : connect_to_server(&fence_self);
+    weft_status_t status = in_fence ? WEFT_OK : begin_use(&fence_self);
     if (status != WEFT_OK)
         return status;
     if (!in_fence)

@@ -67,7 +67,7 @@ def prepare_environment(work):
         OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
         OMPI_MCA_pml="ob1",
         OMPI_MCA_btl="self,tcp",
-        UCX_TLS="self,tcp",
+        UCX_TLS="self,posix",  # over its TCP, MPICH 4.0 hangs in MPI_Finalize
         FI_PROVIDER="tcp",
     )
 

@@ -4,6 +4,7 @@
  * Each join prints "rank R of N on HOST loopback", or "network" if the rank has a socket that is
  * bound beyond loopback. It fails unless all ranks have the same TEST_JOB. */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ static void check(weft_status_t status)
     require(status == WEFT_OK, weft_last_error());
 }
 
+/* Of those that close on exec, as weft's do: Hydra leaves its own to its ranks. */
 static bool has_network_socket(void)
 {
     for (int fd = 0; fd < MAX_FD; fd++) {
@@ -42,7 +44,7 @@ static bool has_network_socket(void)
             struct sockaddr_in v4;
             struct sockaddr_in6 v6;
         } at = {0};
-        if (getsockname(fd, &at.any, &(socklen_t){sizeof(at)}) == 0 &&
+        if (fcntl(fd, F_GETFD) == FD_CLOEXEC && getsockname(fd, &at.any, &(socklen_t){sizeof(at)}) == 0 &&
             ((at.any.sa_family == AF_INET && at.v4.sin_addr.s_addr != htonl(INADDR_LOOPBACK)) ||
              (at.any.sa_family == AF_INET6 && !IN6_IS_ADDR_LOOPBACK(&at.v6.sin6_addr))))
             return true;

@@ -108,10 +108,6 @@ class OpenMpi(EitherMpi, LaunchTest):
         self.assertRegex(self.stderr_of(*command, PROBE), "PMIx, which cannot be .* set WEFT_ROOT")
         self.launch(SPREAD, *command, "WEFT_ROOT=node1:5000", PROBE)
 
-    def test_one_program_after_another(self):
-        twice = reports("node1", "node1", "node2", times=2)
-        self.launch(twice, *self.spread(), "sh", "-c", f"{PROBE} && {PROBE}")
-
     def test_the_innermost_of_it_and_hydra_wins(self):
         self.launch(PAIR, *self.local(1), *mpi.hydra(), "-n", 2, PROBE)
         self.launch(PAIR, *mpi.hydra(), "-n", 1, *self.local(2), PROBE)

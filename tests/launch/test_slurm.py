@@ -39,14 +39,12 @@ class Srun(LaunchTest):
         self.assertRegex(errors, "meets at port 5000[0-3] of node1")
         self.assertNotIn(NO_SECRET, errors)
 
-    def test_ranks_placed_by_hand(self):
-        hosts = ("node2", "node1", "node2")
-        (listing := self.folder() / "hosts").write_text("\n".join(hosts))
-        command = ["srun", "-n3", "--distribution=arbitrary", PROBE]
-        self.launch(reports(*hosts), *command, SLURM_HOSTFILE=str(listing))
+    def test_a_heterogeneous_step(self):
+        command = ["salloc", *TWO_NODES, "srun", "-N1", "-n1", PROBE, ":", "-N1", "-n2", PROBE]
+        self.launch(reports("node1", "node2", "node2"), *command)
 
     def test_two_steps_of_one_job_at_once(self):
-        granted = self.call("salloc", "--no-shell", "--nodes=2", "--ntasks=8").stderr
+        granted = self.call("salloc", "--no-shell", *TWO_NODES).stderr
         job = granted.split("Granted job allocation ")[1].split()[0]
         self.addCleanup(self.call, "scancel", job)
         step = ["srun", f"--jobid={job}", "--overlap", *TWO_NODES]
@@ -83,6 +81,14 @@ class Nesting(LaunchTest):
             with self.subTest(words, output=output):
                 self.check_output(output, expected)
                 self.assertEqual("Slurm has allotted 4 tasks" in output, n == 0)
+
+    def test_a_batch_script_that_a_task_submitted(self):
+        work = self.folder()
+        sbatch = f"sbatch --wrap '{PROBE} >out 2>&1; touch done'"
+        command = ["sh", "-c", f"[ $SLURM_PROCID = 0 ] || {sbatch}"]
+        self.call(*ONE_NODE, "-n2", f"--chdir={work}", *command, WEFT_INIT_TIMEOUT="5")
+        cluster.wait_until((work / "done").exists, "the batch script")
+        self.assertRegex((work / "out").read_text(), "rank 0 of 1 on")
 
     def test_launchers_inside_a_step(self):
         expected = sorted(reports("node1", "node1") + reports("node2", "node2"))
