@@ -17,7 +17,7 @@ def remote_shell():
     script = cluster.folder() / "remote-shell"
     script.write_text(f"""#!/bin/sh
         node=$1; shift
-        exec {" ".join(cluster.on("$node"))} env -i PATH="$PATH" TMPDIR="$TMPDIR" \\
+        exec {" ".join(cluster.on("$node"))} env -i HOME="$HOME" PATH="$PATH" TMPDIR="$TMPDIR" \\
             LD_LIBRARY_PATH="$LD_LIBRARY_PATH" HWLOC_COMPONENTS="$HWLOC_COMPONENTS" sh -c "$*"
         """)
     script.chmod(0o755)
@@ -125,9 +125,14 @@ class Hydra(EitherMpi, LaunchTest):
         return [*self.local(3), "-hosts", "node1:2,node2:1", *launcher]
 
     @unittest.skipIf(SANITIZE, "MPI leaks")
-    def test_a_first_init_after_mpi_finalize_is_refused(self):
-        errors = self.stderr_of(*self.local(2), self.mpi_probe(), "mpi-init", "mpi-finalize", "join")
-        self.assertRegex(errors, r"PMI_FD=\d+ .* until MPI_Finalize")
+    def test_a_first_init_after_mpi_finalize(self):
+        """MPICH 4 has closed the socket by then, and MPICH 5 has not."""
+        job = self.start(*self.local(2), self.mpi_probe(), "mpi-init", "mpi-finalize", "join")
+        stdout, stderr = job.communicate(timeout=cluster.TIME_LIMIT)
+        if job.returncode == 0:
+            self.check_output(stdout, PAIR)
+        else:
+            self.assertRegex(stderr, r"PMI_FD=\d+ .* until MPI_Finalize")
 
     def test_pmi_on_a_port_is_refused(self):
         self.assertIn("leave out -pmi-port", self.stderr_of(*self.local(2), "-pmi-port", PROBE))
