@@ -40,6 +40,11 @@ function(weft_add_library name)
 endfunction()
 
 function(weft_add_module target)
+  set(component Unspecified)
+  if(target MATCHES "^engine-(.*)")
+    set(component ${CMAKE_MATCH_1})
+    set_property(GLOBAL APPEND PROPERTY WEFT_ENGINES ${component})
+  endif()
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_library(${target} MODULE ${arg_SOURCES})
   target_link_libraries(${target} PRIVATE weft_api ${arg_LIBRARIES})
@@ -48,7 +53,7 @@ function(weft_add_module target)
   endif()
   set_target_properties(${target} PROPERTIES PREFIX "" INSTALL_RPATH ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/weft)
-  install(TARGETS ${target} LIBRARY DESTINATION lib/weft)
+  install(TARGETS ${target} LIBRARY DESTINATION lib/weft COMPONENT ${component})
 endfunction()
 
 # weft_add_plugin(KIND NAME SOURCES ... [LIBRARIES ...]): builds lib/weft/weft-KIND-NAME.so.
@@ -57,7 +62,8 @@ function(weft_add_plugin kind name)
 endfunction()
 
 # weft_add_engine(NAME SOURCES ... [LIBRARIES ...]): builds lib/weft/engine-NAME.so, the part of the
-# net plugin NAME that links a vendor's library. See support/engine.h.
+# net plugin NAME that links a vendor's library. See support/engine.h. It is the component NAME of
+# an install, and so a package of its own.
 function(weft_add_engine name)
   weft_add_module(engine-${name} ${ARGN})
   target_link_libraries(engine-${name} PRIVATE weft_inline)

@@ -11,3 +11,5 @@ install(FILES ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION lib/cm
 
 configure_file(cmake/weft.pc.in weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)
+
+include(cmake/Package.cmake)

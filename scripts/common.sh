@@ -37,13 +37,13 @@ install_packages() {
 # These two install the packages given as arguments too.
 install_build_packages() {
     install_packages build-essential cmake ninja-build pkg-config libsodium-dev libhwloc-dev \
-        libibverbs-dev libucx-dev libfabric-dev "$@"
+        libibverbs-dev libucx-dev libfabric-dev help2man "$@"
 }
 
 install_test_packages() {
     local cross=()
     [[ $(uname -m) != x86_64 ]] || cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
-    install_build_packages libcmocka-dev libseccomp-dev iproute2 python3 "${cross[@]}" "$@"
+    install_build_packages libcmocka-dev libseccomp-dev iproute2 python3 file "${cross[@]}" "$@"
 }
 
 install_guest_packages() {

@@ -4,20 +4,41 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 weft_add_library(weft_cli SOURCES cli/cli.c)
 target_include_directories(weft_cli PUBLIC cli)
 
+# help2man runs the tool, which another machine's cannot do, nor always one with a sanitizer.
+find_program(HELP2MAN help2man)
+if(NOT HELP2MAN OR CMAKE_CROSSCOMPILING OR WEFT_SANITIZE)
+  message(STATUS "The man pages are left out; they need help2man, and a plain build for this machine")
+  set(HELP2MAN OFF)
+endif()
+
+function(weft_add_man_page name summary)
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/${name}.1)
+  add_custom_command(OUTPUT ${page}.gz DEPENDS ${name} manual.h2m VERBATIM
+    COMMAND ${HELP2MAN} --no-info --name=${summary} --include=${CMAKE_CURRENT_SOURCE_DIR}/manual.h2m
+            --output=${page} $<TARGET_FILE:${name}>
+    COMMAND gzip --best --no-name --force ${page})
+  add_custom_target(${name}-man ALL DEPENDS ${page}.gz)
+  install(FILES ${page}.gz DESTINATION share/man/man1)
+endfunction()
+
 function(weft_add_tool name)
-  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(arg "" "SUMMARY" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE weft_cli ${arg_LIBRARIES})
   install(TARGETS ${name} RUNTIME DESTINATION bin)
+  if(HELP2MAN)
+    weft_add_man_page(${name} "${arg_SUMMARY}")
+  endif()
 endfunction()
 
-weft_add_tool(weft-run
+weft_add_tool(weft-run SUMMARY "start the ranks of a job on this host"
   SOURCES run/main.c run/binding.c run/labels.c run/processes.c run/supervisor.c
   LIBRARIES PkgConfig::hwloc PkgConfig::sodium m)
 
-weft_add_tool(weft-info SOURCES info/main.c LIBRARIES weft)
+weft_add_tool(weft-info SUMMARY "show the plugins and settings that a job would get"
+  SOURCES info/main.c LIBRARIES weft)
 
-weft_add_tool(weft-bench
+weft_add_tool(weft-bench SUMMARY "time weft's operations and check their results"
   SOURCES bench/gpu.c bench/main.c bench/measure.c bench/one_sided.c bench/operations.c
           bench/options.c bench/report.c bench/values.c
   LIBRARIES weft m ${CMAKE_DL_LIBS})

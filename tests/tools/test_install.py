@@ -1,7 +1,11 @@
+import gzip
 import json
 import os
+import re
 import shlex
+import shutil
 import unittest
+from pathlib import Path
 
 from common import BUILD, SANITIZE, SOURCE, ToolTest
 
@@ -47,6 +51,35 @@ class MovedInstallTest(ToolTest):
         self.call("cmake", "-S", self.work, "-B", self.work, *options)
         self.call("cmake", "--build", self.work)
         self.check_program()
+
+    def test_cmake_refuses_a_release_that_is_too_old(self):
+        project = PROJECT.replace("user C", "user NONE").replace("weft 0.1", "weft 0.999")
+        (self.work / "CMakeLists.txt").write_text(project)
+        search = f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        result = self.call("cmake", "-S", self.work, "-B", self.work, search, code=1)
+        self.assertIn("were considered but not accepted", result.stderr)
+
+    def test_a_plugin_built_outside_goes_in_the_folder_that_pkg_config_names(self):
+        search = {"PKG_CONFIG_PATH": str(self.prefix / "lib/pkgconfig")}
+        flags = shlex.split(self.call("pkg-config", "--cflags", "weft", **search).stdout)
+        folder = self.call("pkg-config", "--variable=plugindir", "weft", **search).stdout
+        plugin = Path(folder.strip().replace("\\ ", " ")) / "weft-tuner-model.so"
+        plugin.unlink()
+        source = SOURCE / "tuner-plugins/model/model.c"
+        self.call(os.environ["CC"], "-shared", "-fPIC", source, *flags, "-lm", "-o", plugin)
+        self.assertIn("tuner/model: chosen", self.call(self.prefix / "bin/weft-info").stdout)
+
+    @unittest.skipIf(SANITIZE or not shutil.which("help2man"), "this build has no man pages")
+    def test_each_man_page_has_all_of_the_help(self):
+        tools = list((self.prefix / "bin").iterdir())
+        self.assertGreaterEqual(len(tools), 3)
+        for tool in tools:
+            with self.subTest(tool.name):
+                page = gzip.decompress((self.prefix / f"share/man/man1/{tool.name}.1.gz").read_bytes())
+                text = re.sub(r"\\f[BIRP]|\\[,/&]|\\", "", page.decode())
+                self.assertRegex(text, rf"\.SH NAME\n{tool.name} - \w+ ")
+                words = set(re.findall(r"[\w-]+", self.call(tool, "--help").stdout))
+                self.assertEqual(words - set(re.findall(r"[\w-]+", text)), {"Usage"})
 
 
 if __name__ == "__main__":
