@@ -1,6 +1,5 @@
-/* PMIx, loaded at run time. The library counts its users, and the first connects it to the server.
- * Open MPI 4's server leaves a process that connects a second time without the job's data. So if
- * weft is the first, it stays a user until the process exits, and MPI_Init may still follow. */
+/* PMIx, loaded at run time. The library counts its users: the first connects it to the server, and
+ * the last disconnects it. The program's MPI may be a user too, before weft or after. */
 #include "launchers.h"
 #include "pmix_abi.h"
 
@@ -14,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define KEY "weft.ticket"
 #define POLL_MICROSECONDS 1000
@@ -32,7 +32,8 @@ static void load(void)
     const struct {
         const char *name;
         void *slot;
-    } symbols[] = {{"PMIx_Initialized", &pmix.has_users},
+    } symbols[] = {{"PMIx_Get_version", &pmix.version},
+{"PMIx_Initialized", &pmix.has_users},
 {"PMIx_Init", &pmix.init},
                    {"PMIx_Finalize", &pmix.finalize},
                    {"PMIx_Put", &pmix.put},
@@ -70,6 +71,16 @@ static weft_status_t check(int status, const char *call)
                      call, pmix.status_name(status));
 }
 
+/* Before version 5, a process that connects a second time finds nothing in the shared store, and an
+ * MPI_Init after weft would fail. Elsewhere weft must not stay, since Open MPI 5 takes a library
+ * that has users for one that it has set up itself. */
+static bool must_stay_connected(void)
+{
+    const char *version = pmix.version();
+    return strtol(version + strcspn(version, "0123456789"), NULL, 10) < 5 &&
+           launch_variable("PMIX_DSTORE_21_BASE_PATH").length > 0;
+}
+
 /* A launcher takes the exit of a client that is still connected for a failure of the whole job. */
 static void disconnect(void)
 {
@@ -81,7 +92,7 @@ static void disconnect(void)
  * nor its socket the number of a standard stream. */
 static weft_status_t begin_use(px_process_t *self)
 {
-    bool first = !pmix.has_users();
+    bool stays = !pmix.has_users() && must_stay_connected();
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -89,7 +100,7 @@ static weft_status_t begin_use(px_process_t *self)
     int status = pmix.init(self, NULL, 0);
     standard_fds_release(held);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (status == PX_SUCCESS && first && pmix.init(self, NULL, 0) == PX_SUCCESS) {
+    if (status == PX_SUCCESS && stays && pmix.init(self, NULL, 0) == PX_SUCCESS) {
         lasting_user = getpid();
         atexit(disconnect);
     }

@@ -42,6 +42,7 @@ typedef struct px_option {
 } px_option_t;
 
 typedef struct px_calls {
+    const char *(*version)(void); /* the first number in it is the major version */
     int (*has_users)(void);
     int (*init)(px_process_t *self, px_option_t *options, size_t count);
     int (*finalize)(const px_option_t *options, size_t count);
