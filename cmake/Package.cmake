@@ -2,11 +2,7 @@
 # package weft-NAME. Only those depend on vendors' libraries.
 
 set(CPACK_GENERATOR DEB)
-set(CPACK_SOURCE_GENERATOR TGZ)
-set(CPACK_SOURCE_IGNORE_FILES "/\\.git" "^${PROJECT_SOURCE_DIR}/build")
 set(CPACK_PACKAGE_CONTACT "The weft authors" CACHE STRING "The packages' maintainer")
-set(CPACK_PACKAGE_DESCRIPTION
-    "Messages, collectives and one-sided operations between the processes of a job.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
@@ -15,12 +11,19 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # What install() was given no component for.
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME weft)
+set(CPACK_DEBIAN_UNSPECIFIED_DESCRIPTION
+    "The library, its headers and tools, and the plugins that link no other library.")
+
+# CPack would write these itself, but with a warning for each plugin.
+set(control ${PROJECT_BINARY_DIR}/debian)
+get_target_property(soversion weft SOVERSION)
+file(WRITE ${control}/shlibs "libweft ${soversion} weft (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
 set(suggested libpmix2)
 get_property(engines GLOBAL PROPERTY WEFT_ENGINES)

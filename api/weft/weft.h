@@ -167,8 +167,9 @@ WEFT_API size_t weft_type_size(weft_type_t type);
 
 /* ---- Communicators ---- */
 
-/* Joins the job. Collective, and bounded by WEFT_INIT_TIMEOUT. With no rank, size or root given
- * anywhere, the job is this process alone. */
+/* Joins the job. Collective, and bounded by WEFT_INIT_TIMEOUT. With no rank or size given, they
+ * come from the innermost of srun, mpirun and torchrun; with none of those, the job is this process
+ * alone. */
 WEFT_API weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t **comm);
 /* Collective. Ranks of one color (>= 0) form a communicator, ordered by key and then by rank.
  * WEFT_NO_COLOR gives NULL. The new communicator fails and is destroyed apart from `comm`. */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define SLURM_NAMESPACE "slurm.pmix."
-#define SLURM_STEP_DIGITS 9 /* the steps of batch scripts and of salloc's shell are near 2^32 */
+#define SLURM_STEP_DIGITS 9 /* salloc's shell has a number just below 2^32, or just below 0 */
 
 static bool is_set(const char *name)
 {
@@ -120,8 +120,9 @@ static weft_status_t read_mpirun(launch_t *launch)
  * submitted it, it even has that step's variables. */
 static bool has_srun(void)
 {
-    return is_set("SLURM_STEP_NUM_TASKS") && is_set("SLURM_STEP_ID") &&
-           launch_variable("SLURM_STEP_ID").length <= SLURM_STEP_DIGITS && !nesting_is_batch_script();
+    span_t step = launch_variable("SLURM_STEP_ID");
+    return is_set("SLURM_STEP_NUM_TASKS") && step.length > 0 && step.length <= SLURM_STEP_DIGITS &&
+           !span_starts(step, "-") && !nesting_is_batch_script();
 }
 
 /* "r[2-3]n[07,09],login" begins with r2n07. */

@@ -3,14 +3,10 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_executable(launch-probe probe.c)
 target_link_libraries(launch-probe PRIVATE weft)
 
-# launch.NAME runs the file with the arguments after NAME, under `ctest -C long` alone if LONG.
+# The test launch.NAME runs the file, or those of its classes that follow it.
 function(add_launch_test name file)
-  cmake_parse_arguments(arg "LONG" "" "" ${ARGN})
-  if(arg_LONG)
-    set(only_when CONFIGURATIONS long)
-  endif()
-  add_test(NAME launch.${name} ${only_when}
-           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${arg_UNPARSED_ARGUMENTS})
+  add_test(NAME launch.${name}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${ARGN})
   set_tests_properties(launch.${name} PROPERTIES LABELS launch TIMEOUT 600 SKIP_RETURN_CODE 77
     ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools;TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZE=${WEFT_SANITIZE};CC=${CMAKE_C_COMPILER}")
 endfunction()

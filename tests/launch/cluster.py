@@ -45,7 +45,7 @@ def wait_until(condition, what):
 
 
 def find(*names, remedy="run scripts/unpack-launchers"):
-    """The first of these programs that there is. Skips the file if there is none."""
+    """The first of these programs that there is. If none, skips the file, from its set-up."""
     for name in names:
         if path := shutil.which(name):
             return Path(path)

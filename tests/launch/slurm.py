@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import cluster
 from common import skip_file
@@ -44,9 +45,8 @@ def start():
     controller, daemon, step_daemon = (
         cluster.find(f"{name}-wlm", name) for name in ("slurmctld", "slurmd", "slurmstepd")
     )
-    with open("/proc/self/setgroups") as setgroups:  # noqa: PTH123
-        if setgroups.read().strip() == "deny":
-            skip_file("slurmd needs the real root user")
+    if Path("/proc/self/setgroups").read_text().strip() == "deny":
+        skip_file("slurmd needs the real root user")
     plugins = next(cluster.find("srun").parents[1].glob("lib/*/slurm-wlm"))
     (work / "slurm.conf").write_text(CONFIGURATION.format(work=work, plugins=plugins))
     os.environ["SLURM_CONF"] = str(work / "slurm.conf")

@@ -85,6 +85,11 @@ class OpenMpi(EitherMpi, LaunchTest):
     rank_variable = "OMPI_COMM_WORLD_RANK"
     mpi_probe = staticmethod(mpi.open_mpi_probe)
 
+    @classmethod
+    def setUpClass(cls):
+        mpi.mpirun()
+        mpi.hydra()
+
     def local(self, ranks):
         return [*mpi.mpirun(), "-n", ranks]
 
@@ -116,6 +121,10 @@ class OpenMpi(EitherMpi, LaunchTest):
 class Hydra(EitherMpi, LaunchTest):
     rank_variable = "PMI_RANK"
     mpi_probe = staticmethod(mpi.mpich_probe)
+
+    @classmethod
+    def setUpClass(cls):
+        mpi.hydra()
 
     def local(self, ranks):
         return [*mpi.hydra(), "-n", ranks]

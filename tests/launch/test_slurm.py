@@ -16,6 +16,8 @@ NO_SECRET = "WEFT_SECRET is not set"
 
 
 def setUpModule():
+    mpi.mpirun()
+    mpi.hydra()
     slurm.start()
 
 

@@ -15,6 +15,11 @@ def torchrun(*options):
     return [program, "--no-python", "--nproc-per-node=2", *options]
 
 
+def setUpModule():
+    torchrun()
+    slurm.start()
+
+
 class OneHost(LaunchTest):
     def test_a_restart_after_a_worker_dies_while_the_other_is_in_init(self):
         script = f"""
@@ -41,12 +46,10 @@ class Hosts(LaunchTest):
         self.check_output("".join(self.finish(agent)[0] for agent in agents), SPREAD)
 
     def test_inside_srun(self):
-        slurm.start()
         inner = " ".join(map(str, torchrun("--nnodes=2", "--master-addr=node1")))
         script = f"exec {inner} --node-rank=$SLURM_PROCID {PROBE}"
         self.launch(SPREAD, "srun", "--nodes=2", "--mpi=pmix", "sh", "-c", script, by="variables")
 
 
 if __name__ == "__main__":
-    torchrun()
     cluster.main()

@@ -63,8 +63,9 @@ class Place(LaunchTest):
         self.assertEqual(self.place(*inside(step(1)), **pytorch(3, 4)), ("1 by SLURM_PROCID", "2"))
 
     def test_the_shell_of_salloc_is_no_step(self):
-        shell = step(0, number=0xFFFFFFFA) | {"SLURM_NTASKS": "2"}
-        self.assertIn("Slurm has allotted 2 tasks", self.launch(reports("head"), PROBE, **shell))
+        for number in 0xFFFFFFFA, -6:
+            shell = step(0, number=number) | {"SLURM_NTASKS": "2"}
+            self.assertIn("has allotted 2 tasks", self.launch(reports("head"), PROBE, **shell))
         self.assertEqual(self.launch(reports("head"), PROBE, WEFT_LAUNCHER="none", **shell), "")
 
     def test_bad_descriptions(self):
