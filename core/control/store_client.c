@@ -20,7 +20,7 @@ typedef struct client {
     double election_ends;
     dial_t dial;
     bool dialling_root;
-    int port_index; /* among the venue's */
+    int port_index;   /* among the venue's */
     bool met_silence; /* in this round of them */
     channel_t *channel;
     bool reported;

@@ -121,7 +121,9 @@ static weft_status_t choose_courier(const job_t *job, bool *used)
         return WEFT_OK;
     if (!job->root_host[0])
         return error_set(WEFT_ERR_UNSUPPORTED, "%s, or set WEFT_ROOT to a host:port of rank 0",
-                         courier ? error_text() : "the launcher does not say where rank 0 is; give srun --mpi=pmix");
+                         courier
+                             ? error_text()
+                             : "the launcher does not say where rank 0 is; give srun --mpi=pmix");
     if (courier)
         job_log(&job->view, WEFT_LOG_INFO, "%s", error_text());
     return WEFT_OK;

@@ -33,8 +33,8 @@ static void load(void)
         const char *name;
         void *slot;
     } symbols[] = {{"PMIx_Get_version", &pmix.version},
-{"PMIx_Initialized", &pmix.has_users},
-{"PMIx_Init", &pmix.init},
+                   {"PMIx_Initialized", &pmix.has_users},
+                   {"PMIx_Init", &pmix.init},
                    {"PMIx_Finalize", &pmix.finalize},
                    {"PMIx_Put", &pmix.put},
                    {"PMIx_Commit", &pmix.commit},
@@ -65,10 +65,12 @@ static weft_status_t check(int status, const char *call)
 {
     if (status == PX_SUCCESS)
         return WEFT_OK;
-    return error_set(WEFT_ERR_SYSTEM,
-                     "%s failed with %s; check that " PX_LIBRARY " suits the launcher and that no earlier program of this rank has used it, or do "
-                     "without PMIx by setting WEFT_ROOT to a host:port of rank 0",
-                     call, pmix.status_name(status));
+    return error_set(
+        WEFT_ERR_SYSTEM,
+        "%s failed with %s; check that " PX_LIBRARY
+        " suits the launcher and that no earlier program of this rank has used it, or do "
+        "without PMIx by setting WEFT_ROOT to a host:port of rank 0",
+        call, pmix.status_name(status));
 }
 
 /* Before version 5, a process that connects a second time finds nothing in the shared store, and an

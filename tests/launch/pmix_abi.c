@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#define SAME_MEMBER(ours, our_member, theirs, their_member)                          \
+#define SAME_MEMBER(ours, our_member, theirs, their_member)                        \
     (assert_int_equal(offsetof(ours, our_member), offsetof(theirs, their_member)), \
      assert_int_equal(sizeof((ours){0}.our_member), sizeof((theirs){0}.their_member)))
 

@@ -5,6 +5,7 @@
  * bound beyond loopback. It fails unless all ranks have the same TEST_JOB. */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +45,8 @@ static bool has_network_socket(void)
             struct sockaddr_in v4;
             struct sockaddr_in6 v6;
         } at = {0};
-        if (fcntl(fd, F_GETFD) == FD_CLOEXEC && getsockname(fd, &at.any, &(socklen_t){sizeof(at)}) == 0 &&
+        if (fcntl(fd, F_GETFD) == FD_CLOEXEC &&
+            getsockname(fd, &at.any, &(socklen_t){sizeof(at)}) == 0 &&
             ((at.any.sa_family == AF_INET && at.v4.sin_addr.s_addr != htonl(INADDR_LOOPBACK)) ||
              (at.any.sa_family == AF_INET6 && !IN6_IS_ADDR_LOOPBACK(&at.v6.sin6_addr))))
             return true;
@@ -103,7 +105,7 @@ static void lose_last_rank(void)
     weft_comm_t *all = comms[0];
     weft_barrier(all, NULL);
     if (weft_comm_rank(all) == weft_comm_size(all) - 1)
-        _exit(EXIT_SUCCESS);
+        raise(SIGKILL);
     require(weft_barrier(all, NULL) == WEFT_ERR_PEER, "the loss went unseen");
     check(weft_comm_shrink(all, NULL, &comms[0]));
     weft_comm_destroy(all);

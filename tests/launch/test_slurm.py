@@ -52,9 +52,12 @@ class Srun(LaunchTest):
         step = ["srun", f"--jobid={job}", "--overlap", *TWO_NODES]
         self.check_overlapping_jobs(SPREAD, step, "SLURM_PROCID")
 
-    def test_survivors_go_on_under_pmix(self):
+    def test_survivors_go_on(self):
         expected = sorted(SPREAD + reports("node1", "node1", "node2"))
-        self.launch(expected, "srun", *TWO_NODES, "--mpi=pmix", PROBE, "join", "lose-last-rank")
+        srun = ["srun", *TWO_NODES, "--mpi=none", "--kill-on-bad-exit=0", "--no-kill"]
+        self.check_output(
+            self.call(*srun, PROBE, "join", "lose-last-rank", code=137).stdout, expected
+        )
 
     def test_beside_mpi(self):
         for kind, probe in ("pmix", mpi.open_mpi_probe()), ("pmi2", mpi.mpich_probe()):
@@ -94,7 +97,10 @@ class Nesting(LaunchTest):
 
     def test_launchers_inside_a_step(self):
         expected = sorted(reports("node1", "node1") + reports("node2", "node2"))
-        for kind, inner in ("pmix", [RUN]), ("pmi2", [*mpi.hydra(), "-hosts", "localhost", "-launcher", "fork"]):
+        for kind, inner in (
+            ("pmix", [RUN]),
+            ("pmi2", [*mpi.hydra(), "-hosts", "localhost", "-launcher", "fork"]),
+        ):
             with self.subTest(inner):
                 self.launch(expected, "srun", "--nodes=2", f"--mpi={kind}", *inner, "-n", 2, PROBE)
 

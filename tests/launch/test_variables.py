@@ -27,7 +27,9 @@ def pytorch(rank, ranks=2, master="localhost"):
 
 class Place(LaunchTest):
     def place(self, *wrapper, **variables):
-        report = json.loads(self.call(*wrapper, INFO, "--json", WEFT_NET="socket", **variables).stdout)
+        report = json.loads(
+            self.call(*wrapper, INFO, "--json", WEFT_NET="socket", **variables).stdout
+        )
         found = {setting["name"]: setting for setting in report["settings"]}
         return "{value} by {origin}".format(**found["WEFT_RANK"]), found["WEFT_SIZE"]["value"]
 
@@ -84,7 +86,11 @@ class Place(LaunchTest):
                 self.assertIn(complaint, self.refusal(**variables))
 
     def test_the_first_node_of_a_list(self):
-        for nodes, first in {"a,b": "a", "r[2-3]n[07,09],x": "r2n07", "g[10,2]-ib": "g10-ib"}.items():
+        for nodes, first in {
+            "a,b": "a",
+            "r[2-3]n[07,09],x": "r2n07",
+            "g[10,2]-ib": "g10-ib",
+        }.items():
             with self.subTest(nodes):
                 errors = self.refusal(**step(0, nodes=nodes), WEFT_INIT_TIMEOUT="1ms")
                 self.assertRegex(errors, f"the root {first}:2[0-7]... listens beyond loopback")
@@ -125,7 +131,9 @@ class Meeting(LaunchTest):
         root.kill()
         root.wait()
         with socket.create_server(("127.0.0.1", port)):
-            self.check_job(reports("head", "head"), *(self.rank(step(r, 2, "head")) for r in (0, 1)))
+            self.check_job(
+                reports("head", "head"), *(self.rank(step(r, 2, "head")) for r in (0, 1))
+            )
 
     def test_steps_that_derive_the_same_port_stay_apart(self):
         def job(number):

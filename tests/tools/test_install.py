@@ -75,7 +75,9 @@ class MovedInstallTest(ToolTest):
         self.assertGreaterEqual(len(tools), 3)
         for tool in tools:
             with self.subTest(tool.name):
-                page = gzip.decompress((self.prefix / f"share/man/man1/{tool.name}.1.gz").read_bytes())
+                page = gzip.decompress(
+                    (self.prefix / f"share/man/man1/{tool.name}.1.gz").read_bytes()
+                )
                 text = re.sub(r"\\f[BIRP]|\\[,/&]|\\", "", page.decode())
                 self.assertRegex(text, rf"\.SH NAME\n{tool.name} - \w+ ")
                 words = set(re.findall(r"[\w-]+", self.call(tool, "--help").stdout))

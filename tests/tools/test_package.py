@@ -54,7 +54,9 @@ class DebTest(ToolTest):
                 package = packages[f"weft-{engine}"]
                 self.assertIn("weft", self.depends(package))
                 self.assertNotEqual(set(self.depends(package)) - {"weft", *needed}, set())
-                self.assertRegex(self.reason(root, engine), "engine does not load|lists no InfiniBand")
+                self.assertRegex(
+                    self.reason(root, engine), "engine does not load|lists no InfiniBand"
+                )
                 self.call("dpkg-deb", "--extract", package, root)
                 self.assertNotIn("engine does not load", self.reason(root, engine))
         self.check_contents(root)
