@@ -54,7 +54,7 @@ class Srun(LaunchTest):
 
     def test_survivors_go_on(self):
         expected = sorted(SPREAD + reports("node1", "node1", "node2"))
-        srun = ["srun", *TWO_NODES, "--mpi=none", "--kill-on-bad-exit=0", "--no-kill"]
+        srun = ["srun", *TWO_NODES, "--mpi=none", "--kill-on-bad-exit=0"]
         self.check_output(
             self.call(*srun, PROBE, "join", "lose-last-rank", code=137).stdout, expected
         )

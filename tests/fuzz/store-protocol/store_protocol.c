@@ -36,19 +36,19 @@ static int prove(int fd, int rank, bool dialler)
     return fd;
 }
 
-static int visit(const job_t *job, int rank)
+static int visit(int rank)
 {
-    local_name_t name = root_local_name(job, &host);
+    local_name_t name = root_local_name(&hub, &host, ROOT_SPEAKER);
 
     return prove(local_dial(&name), rank, true);
 }
 
-static store_t *open_server(job_t *job, int fds[CONNECTIONS])
+static store_t *open_server(int fds[CONNECTIONS])
 {
     store_t *store = store_serve(&hub, &host);
 
-    fds[0] = visit(job, 1);
-    fds[1] = visit(job, 2);
+    fds[0] = visit(1);
+    fds[1] = visit(2);
     return store;
 }
 
@@ -65,7 +65,7 @@ static store_t *open_relay(job_t *job, int fds[CONNECTIONS])
     inet_tune(fds[0], 30);
     setsockopt(fds[0], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
     close(listener);
-    fds[1] = visit(job, 2);
+    fds[1] = visit(2);
     return store;
 }
 
@@ -99,7 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     randombytes_buf(&host.id, sizeof(host.id));
     pthread_mutex_lock(&hub.lock);
 
-    store_t *store = data[0] & 1 ? open_relay(&job, fds) : open_server(&job, fds);
+    store_t *store = data[0] & 1 ? open_relay(&job, fds) : open_server(fds);
     play(&(wire_reader_t){data + 1, size - 1}, fds, store);
     if (!store->verdict.status)
         store->ops->fail(store, &(failure_t){WEFT_ERR_TIMEOUT, "out of time"});
