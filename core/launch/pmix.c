@@ -88,13 +88,15 @@ static void disconnect(void)
 {
     if (lasting_user == getpid())
         pmix.finalize(NULL, 0);
+    lasting_user = 0;
 }
 
 /* pmix.finalize must follow a success. The library's thread must not take the program's signals,
- * nor its socket the number of a standard stream. */
-static weft_status_t begin_use(px_process_t *self)
+ * nor its socket the number of a standard stream. If `more_follows`, the connection is kept for
+ * that, as a server may confuse a prompt second one with the first. */
+static weft_status_t begin_use(px_process_t *self, bool more_follows)
 {
-    bool stays = !pmix.has_users() && must_stay_connected();
+    bool stays = !pmix.has_users() && (more_follows || must_stay_connected());
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -133,13 +135,15 @@ weft_status_t pmix_count(int *ranks, int *local_ranks)
     if (prepare() != WEFT_OK)
         return error_set(WEFT_ERR_UNSUPPORTED, "%s, or set WEFT_RANK, WEFT_SIZE and WEFT_ROOT",
                          error_text());
-    weft_status_t status = begin_use(&self);
+    weft_status_t status = begin_use(&self, true);
     if (status != WEFT_OK)
         return status;
     status = get(self, PX_WHOLE_JOB, PX_KEY_JOB_SIZE, PX_TYPE_UINT32, &all);
     if (status == WEFT_OK)
         status = get(self, PX_WHOLE_JOB, PX_KEY_LOCAL_SIZE, PX_TYPE_UINT32, &local);
     pmix.finalize(NULL, 0);
+    if (all.number < 2 && !must_stay_connected())
+        disconnect();
     if (status == WEFT_OK && (all.number < 1 || all.number > WEFT_MAX_RANKS))
         return error_set(WEFT_ERR_INVALID, "PMIx says that the job has %u ranks, not 1 to %d",
                          all.number, WEFT_MAX_RANKS);
@@ -186,7 +190,7 @@ static weft_status_t receive(char text[COURIER_TEXT_BYTES])
 
 static weft_status_t broadcast(int rank, char text[COURIER_TEXT_BYTES], double deadline)
 {
-    weft_status_t status = in_fence ? WEFT_OK : begin_use(&fence_self);
+    weft_status_t status = in_fence ? WEFT_OK : begin_use(&fence_self, false);
     if (status != WEFT_OK)
         return status;
     if (!in_fence)
@@ -203,6 +207,8 @@ static weft_status_t broadcast(int rank, char text[COURIER_TEXT_BYTES], double d
     if (status == WEFT_OK && rank != 0)
         status = receive(text);
     pmix.finalize(NULL, 0);
+    if (!must_stay_connected())
+        disconnect();
     return status;
 }
 
