@@ -20,16 +20,30 @@ bool comm_flushed(weft_comm_t *comm)
     return !first_unflushed(comm);
 }
 
-/* A stream has been promised its receives. */
+static void cancel(weft_request_t *request)
+{
+    request->cancelled = true;
+    request_end(request, WEFT_ERR_ABORTED);
+}
+
+/* A stream has been promised its receives, which are those with gates. */
 static void cancel_receives(list_t *posted)
 {
     LIST_EACH (node, posted) {
         weft_request_t *request = LIST_OWNER(node, transfer_t, in_queue)->request;
-        if (request->ordered)
+        if (request->gates)
             continue;
         list_remove(node);
-        request->cancelled = true;
-        request_end(request, WEFT_ERR_ABORTED);
+        cancel(request);
+    }
+}
+
+static void cancel_unposted_receives(weft_comm_t *comm)
+{
+    LIST_EACH (node, &comm->pending) {
+        weft_request_t *request = LIST_OWNER(node, weft_request_t, in_comm);
+        if (request->call.kind == CALL_RECV && request->start && !request->gates)
+            cancel(request);
     }
 }
 
@@ -79,6 +93,7 @@ static weft_status_t report_mismatch(weft_comm_t *comm)
 static weft_status_t finish_work(weft_comm_t *comm)
 {
     context_t *context = comm->context;
+    cancel_unposted_receives(comm);
     cancel_receives(&comm->posted_any);
     LIST_EACH (node, &comm->known_peers)
         cancel_receives(&LIST_OWNER(node, peer_t, in_comm)->posted[LANE_USER]);

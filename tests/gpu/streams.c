@@ -177,3 +177,27 @@ void destroy_finishes_streams(void)
 {
     run_on_gpus("aa", destroy_early, "");
 }
+
+/* The receive with tag 0 waits behind the stream's, and the other is posted at once. */
+static void destroy_beside_a_stream(weft_comm_t *world)
+{
+    weft_comm_t *comm;
+    weft_request_t *requests[2];
+    void *stream = test_stream_create();
+    CHECK_OK(weft_comm_split(world, 0, 0, &comm));
+    CHECK_OK(weft_send(comm, NULL, 0, 0, 0, NULL));
+    CHECK_OK(weft_barrier(comm, ON(stream)));
+    uint32_t *word = stall(stream);
+    CHECK_OK(weft_recv(comm, NULL, 0, 0, 0, NULL, ON(stream)));
+    for (int tag = 0; tag < 2; tag++)
+        CHECK_OK(weft_recv(comm, NULL, 0, 0, tag, NULL, &WEFT_OPTS(.request = &requests[tag], .timeout = 5)));
+    let_go(word);
+    CHECK_OK(weft_comm_destroy(comm));
+    for (int tag = 0; tag < 2; tag++)
+        CHECK_ERROR(weft_wait(requests[tag]), WEFT_ERR_ABORTED, "cancelled");
+}
+
+void destroy_cancels_other_receives(void)
+{
+    run_on_gpus("a", destroy_beside_a_stream, "");
+}

@@ -70,6 +70,7 @@ void messages_keep_order_across_streams(void);
 void capture_is_refused(void);
 void one_connection_makes_calls_wait(void);
 void destroy_finishes_streams(void);
+void destroy_cancels_other_receives(void);
 
 /* failures.c */
 void abort_releases_the_stream(void);
