@@ -67,12 +67,25 @@ void stall_audit(weft_comm_t *comm)
             comm->colls[i].plugin->coll.audit(comm->colls[i].state);
 }
 
+static bool has_unposted_receive(const weft_comm_t *comm, const early_t *early)
+{
+    LIST_EACH (node, &comm->pending) {
+        const weft_request_t *request = LIST_OWNER(node, weft_request_t, in_comm);
+        const call_t *call = &request->call;
+        if (request->start && call->kind == CALL_RECV &&
+            (uint64_t)call->tag == early->header.match &&
+            (call->peer == early->peer->rank || call->peer == WEFT_ANY_RANK))
+            return true;
+    }
+    return false;
+}
+
 /* Two ranks that destroy with large sends to each other would each wait out the deadline. */
 static void check_abandoned_messages(weft_comm_t *comm)
 {
     LIST_EACH (node, &comm->early[LANE_USER]) {
         const early_t *early = LIST_OWNER(node, early_t, in_comm);
-        if (early->announced)
+        if (early->announced && !has_unposted_receive(comm, early))
             verdict_raise(comm, WEFT_ERR_PEER,
                           "%s destroyed the communicator without receiving the message with tag %d "
                           "from rank %d",

@@ -104,6 +104,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(one_connection_makes_calls_wait),
     TEST_SUPERVISED(destroy_finishes_streams),
     TEST_SUPERVISED(destroy_cancels_other_receives),
+    TEST_SUPERVISED(destroy_waits_for_a_slow_stream),
     TEST_SUPERVISED(abort_releases_the_stream),
     TEST_SUPERVISED(death_releases_the_stream),
     TEST_SUPERVISED(stalled_stream_is_named),

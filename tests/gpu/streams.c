@@ -201,3 +201,28 @@ void destroy_cancels_other_receives(void)
 {
     run_on_gpus("a", destroy_beside_a_stream, "");
 }
+
+/* The barrier keeps the stream from its receive, long after the message has been offered. */
+static void destroy_behind_a_slow_stream(weft_comm_t *world)
+{
+    weft_comm_t *comm;
+    void *stream = test_stream_create(), *buffer = gpu_filled(MIB, (uint64_t)test_rank());
+    CHECK_OK(weft_comm_split(world, 0, 0, &comm));
+    if (test_rank() == 0) {
+        CHECK_OK(weft_send(comm, buffer, MIB, 1, 0, ON(stream)));
+        test_flag_wait(0, 1);
+        test_sleep(0.4);
+        CHECK_OK(weft_barrier(world, NULL));
+    } else {
+        CHECK_OK(weft_barrier(world, ON(stream)));
+        CHECK_OK(weft_recv(comm, buffer, MIB, 0, 0, NULL, ON(stream)));
+        test_flag_raise(0);
+    }
+    CHECK_OK(weft_comm_destroy(comm));
+    CHECK_GPU_FILLED(buffer, MIB, 0);
+}
+
+void destroy_waits_for_a_slow_stream(void)
+{
+    run_on_gpus("aa", destroy_behind_a_slow_stream, "");
+}

@@ -71,6 +71,7 @@ void capture_is_refused(void);
 void one_connection_makes_calls_wait(void);
 void destroy_finishes_streams(void);
 void destroy_cancels_other_receives(void);
+void destroy_waits_for_a_slow_stream(void);
 
 /* failures.c */
 void abort_releases_the_stream(void);
