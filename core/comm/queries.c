@@ -1,5 +1,6 @@
 /* The public calls that only look at a communicator. */
 #include "clock.h"
+#include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
 
@@ -39,7 +40,8 @@ weft_status_t weft_comm_check(weft_comm_t *comm)
     weft_status_t status = comm_enter(comm, "check");
     if (status != WEFT_OK)
         return status;
-    return comm_exit(comm, comm->verdict.status ? verdict_report(comm, "check") : WEFT_OK);
+    bool failed = streams_overran(comm) || comm->verdict.status;
+    return comm_exit(comm, failed ? verdict_report(comm, "check") : WEFT_OK);
 }
 
 /* Fills a struct of the caller's, which may be older and shorter than ours, or newer and longer. */

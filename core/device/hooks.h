@@ -111,6 +111,9 @@ void stream_attach(weft_request_t *request, const weft_opts_t *options, gpu_t *g
 weft_status_t stream_finish(weft_request_t *request, const weft_opts_t *options);
 /* The request has ended: lets its streams go on. */
 void stream_release(weft_request_t *request);
+/* Fails the communicators whose streams were let go while a driver had the lock, and says whether
+ * this one has failed since. Safe inside a plugin's call. */
+bool streams_overran(weft_comm_t *comm);
 /* For the control thread, which has found the lock taken. */
 void streams_watch(context_t *context);
 

@@ -323,6 +323,14 @@ static void blame_driver(weft_request_t *request)
                   rank_label(comm, comm->group.rank).text);
 }
 
+bool streams_overran(weft_comm_t *comm)
+{
+    if (!comm->context->devices.overrun)
+        return false;
+    each_held(comm->context, blame_driver);
+    return (comm->parent ? comm->parent : comm)->verdict.status;
+}
+
 bool streams_advance(context_t *context)
 {
     devices_t *devices = &context->devices;

@@ -1,6 +1,7 @@
 /* Whatever goes wrong, streams go on, every rank is told, and no call ends well with wrong data. */
 #include "suite.h"
 
+#include <pthread.h>
 #include <signal.h>
 
 static void *start_unanswered(weft_comm_t *comm, double timeout)
@@ -183,4 +184,36 @@ static void take_back(weft_comm_t *comm)
 void failed_sender_gives_no_data(void)
 {
     run_on_gpus("aa", take_back, "");
+}
+
+static void *let_go_soon(void *word)
+{
+    test_sleep(0.1);
+    let_go(word);
+    return NULL;
+}
+
+/* The check gets the lock as soon as the driver returns, with the receive still pending. */
+static void check_while_wedged(weft_comm_t *comm)
+{
+    void *stream = test_stream_create(), *buffer = gpu_filled(MIB, 1);
+    CHECK_OK(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 0, &WEFT_OPTS(.stream = stream)));
+    test_stream_wait(stream);
+    if (test_rank() == 0) {
+        CHECK(weft_send(comm, buffer, MIB, 1, 0, NULL) < 0);
+        return;
+    }
+    uint32_t *word = stall(test_stream_create());
+    test_gpu_inject(TEST_GPU_WEDGED);
+    CHECK_OK(weft_recv(comm, buffer, MIB, 0, 0, NULL, &WEFT_OPTS(.timeout = 0.2, .stream = stream)));
+    test_stream_wait(stream);
+    pthread_t thread;
+    CHECK(!pthread_create(&thread, NULL, let_go_soon, word));
+    CHECK_STATUS(weft_comm_check(comm), WEFT_ERR_TIMEOUT);
+    pthread_join(thread, NULL);
+}
+
+void check_sees_a_wedged_driver(void)
+{
+    run_on_gpus("aa", check_while_wedged, "");
 }

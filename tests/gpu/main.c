@@ -113,6 +113,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(scratch_may_run_out),
     TEST_SUPERVISED(wedged_driver_releases_the_stream),
     TEST_SUPERVISED(failed_sender_gives_no_data),
+    TEST_SUPERVISED(check_sees_a_wedged_driver),
     TEST_SUPERVISED(windows_in_any_memory),
     TEST_SUPERVISED(windows_use_ipc),
     TEST_SUPERVISED(atomics_on_device_windows),

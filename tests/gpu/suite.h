@@ -82,6 +82,7 @@ void broken_gpu_fails_all_ranks(void);
 void scratch_may_run_out(void);
 void wedged_driver_releases_the_stream(void);
 void failed_sender_gives_no_data(void);
+void check_sees_a_wedged_driver(void);
 
 /* windows.c */
 void windows_in_any_memory(void);
