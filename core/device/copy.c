@@ -86,6 +86,8 @@ weft_status_t device_copy(const weft_job_t *job, void *to, const void *from, siz
 bool device_copy_for(weft_comm_t *comm, void *to, const void *from, size_t bytes)
 {
     weft_status_t status = device_copy(&comm->context->job.view, to, from, bytes);
+    if (status == WEFT_OK && streams_overran(comm))
+        status = WEFT_ERR_TIMEOUT;
     if (status != WEFT_OK) {
         (comm->parent ? comm->parent : comm)->lost_message = comm->lost_message = true;
         device_blame(comm, status);

@@ -96,7 +96,7 @@ bool relay_has_reached(relay_t *relay, uint64_t mark)
     weft_status_t status =
         mark ? relay->gpu->device->calls->reached(relay->gpu->queues[relay->way], mark) : WEFT_OK;
     relay->awaits_device |= status == WEFT_PENDING;
-    return succeeded(relay, status);
+    return succeeded(relay, status) && !streams_overran(relay->peer->comm);
 }
 
 /* ---- The life of a relay ---- */

@@ -338,6 +338,7 @@ bool streams_advance(context_t *context)
         each_held(context, blame_driver);
         devices->stuck_at = 0;
         devices->overrun = OVERRUN_NONE;
+        verdicts_carry_out(context); /* before a relay sends what a stream has reused */
     }
     bool moved = false;
     LIST_EACH (node, &devices->waiting)

@@ -217,3 +217,28 @@ void check_sees_a_wedged_driver(void)
 {
     run_on_gpus("aa", check_while_wedged, "");
 }
+
+/* The stream is let go and reuses the buffer, and only then does the driver make the copy. */
+static void send_while_wedged(weft_comm_t *comm)
+{
+    void *stream = test_stream_create(), *buffer = gpu_filled(64, 1), *junk = gpu_filled(64, 2);
+    CHECK_OK(weft_broadcast(comm, buffer, 64, WEFT_UINT8, 0, &WEFT_OPTS(.stream = stream)));
+    test_stream_wait(stream);
+    if (test_rank() == 1) {
+        CHECK_STATUS(weft_recv(comm, buffer, 64, 0, 0, NULL, NULL), WEFT_ERR_TIMEOUT);
+        return;
+    }
+    uint32_t *other = stall(test_stream_create()), *word = stall(stream);
+    CHECK_OK(weft_send(comm, buffer, 64, 1, 0, &WEFT_OPTS(.timeout = 0.2, .stream = stream)));
+    test_stream_copy(stream, buffer, junk, 64);
+    test_gpu_inject(TEST_GPU_WEDGED);
+    let_go(word);
+    test_stream_wait(stream);
+    let_go(other);
+    CHECK_STATUS(weft_comm_check(comm), WEFT_ERR_TIMEOUT);
+}
+
+void wedged_sender_gives_no_data(void)
+{
+    run_on_gpus("aa", send_while_wedged, "");
+}

@@ -114,6 +114,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(wedged_driver_releases_the_stream),
     TEST_SUPERVISED(failed_sender_gives_no_data),
     TEST_SUPERVISED(check_sees_a_wedged_driver),
+    TEST_SUPERVISED(wedged_sender_gives_no_data),
     TEST_SUPERVISED(windows_in_any_memory),
     TEST_SUPERVISED(windows_use_ipc),
     TEST_SUPERVISED(atomics_on_device_windows),

@@ -83,6 +83,7 @@ void scratch_may_run_out(void);
 void wedged_driver_releases_the_stream(void);
 void failed_sender_gives_no_data(void);
 void check_sees_a_wedged_driver(void);
+void wedged_sender_gives_no_data(void);
 
 /* windows.c */
 void windows_in_any_memory(void);
