@@ -166,7 +166,8 @@ static const gate_t *starting_gate(const weft_request_t *request)
     return gate;
 }
 
-/* Messages that could match the same one keep the order of their calls, whatever their streams. */
+/* Messages that could match the same one keep the order of their calls, whatever their streams. So
+ * does a flush with its context's operations. */
 static bool must_follow(const weft_request_t *later, const weft_request_t *earlier)
 {
     const call_t *a = &later->call, *b = &earlier->call;
@@ -175,6 +176,8 @@ static bool must_follow(const weft_request_t *later, const weft_request_t *earli
         return false;
     if (own && other && own->stream == other->stream && a->kind >= CALL_PUT)
         return b->kind >= CALL_PUT && position_of(other);
+    if (a->kind == CALL_FLUSH)
+        return b->kind >= CALL_PUT && b->kind < CALL_SIGNAL_WAIT && later->rma == earlier->rma;
     return a->kind == b->kind && (a->kind == CALL_SEND || a->kind == CALL_RECV) &&
            a->tag == b->tag &&
            (a->peer == b->peer || a->peer == WEFT_ANY_RANK || b->peer == WEFT_ANY_RANK);

@@ -84,7 +84,9 @@ static weft_status_t wait_locked(weft_rma_t *rma, call_t *call, const weft_opts_
     if (status || (options.stream && (status = stream_admit(comm, name, &options, &gpu))) ||
         (status = check(rma, name, call)))
         return status;
-    if (!options.stream) {
+    bool takes_turn = options.stream ||
+                      (call->kind == CALL_FLUSH && !list_empty(&comm->context->devices.waiting));
+    if (!takes_turn) {
         mark_rings(rma, call);
         if (is_over(rma, call) && !options.request)
             return WEFT_OK;
@@ -93,7 +95,7 @@ static weft_status_t wait_locked(weft_rma_t *rma, call_t *call, const weft_opts_
     if ((status = request_begin(comm, call, &options, &request)) != WEFT_OK)
         return status;
     request->rma = rma;
-    if (options.stream)
+    if (takes_turn)
         stream_attach(request, &options, gpu, begin_in_turn);
     else
         begin_waiting(request);

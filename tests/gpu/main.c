@@ -119,6 +119,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(windows_use_ipc),
     TEST_SUPERVISED(atomics_on_device_windows),
     TEST_SUPERVISED(one_sided_calls_follow_streams),
+    TEST_SUPERVISED(flush_waits_for_streams),
 };
 
 TEST_MAIN(cases)

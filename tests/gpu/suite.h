@@ -90,5 +90,6 @@ void windows_in_any_memory(void);
 void windows_use_ipc(void);
 void atomics_on_device_windows(void);
 void one_sided_calls_follow_streams(void);
+void flush_waits_for_streams(void);
 
 #endif

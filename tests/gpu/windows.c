@@ -163,3 +163,33 @@ void one_sided_calls_follow_streams(void)
 {
     run_both_ways(put_on_a_stream);
 }
+
+static void flush_beside_a_stream(weft_comm_t *comm)
+{
+    uint8_t *memory = gpu_filled(2 * KIB, 9);
+    void *stream = test_stream_create(), *other = test_stream_create();
+    weft_rma_t *rma;
+    weft_win_t *win;
+    CHECK_OK(weft_win_create(comm, memory, 2 * KIB, NULL, &win));
+    CHECK_OK(weft_rma_create(comm, 0, NULL, &rma));
+    CHECK_OK(weft_flush(rma, &WEFT_OPTS(.stream = stream)));
+    for (uint64_t on_other = 0; on_other < 2; on_other++) {
+        weft_request_t *flush;
+        gpu_fill(memory, KIB, on_other);
+        uint32_t *word = stall(stream);
+        CHECK_OK(weft_get(rma, 0, win, KIB, win, 0, KIB, &WEFT_OPTS(.stream = stream)));
+        CHECK_OK(weft_flush(rma, &WEFT_OPTS(.request = &flush, .stream = on_other ? other : NULL)));
+        test_sleep(0.02);
+        CHECK_STATUS(weft_test(flush), WEFT_PENDING);
+        let_go(word);
+        CHECK_OK(weft_wait(flush));
+        CHECK_GPU_FILLED(memory + KIB, KIB, on_other);
+    }
+    CHECK_OK(weft_rma_destroy(rma));
+    CHECK_OK(weft_win_destroy(win));
+}
+
+void flush_waits_for_streams(void)
+{
+    run_on_gpus("a", flush_beside_a_stream, "");
+}
