@@ -83,21 +83,27 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
-weft_status_t background_start_thread(context_t *context)
+bool background_spawn(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    context->has_thread = true;
-    errno = pthread_create(&context->thread, NULL, run_thread, context);
-    if (errno)
-        context->has_thread = false;
+    int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!context->has_thread)
-        return error_set(WEFT_ERR_SYSTEM, "the progress thread could not be started: %m; raise the "
-                                          "limit on processes (ulimit -u)");
-    pthread_setname_np(context->thread, "weft-progress");
-    return WEFT_OK;
+    if (!error)
+        pthread_setname_np(*thread, name);
+    errno = error;
+    return !error;
+}
+
+weft_status_t background_start_thread(context_t *context)
+{
+    context->has_thread = true;
+    if (background_spawn(&context->thread, "weft-progress", run_thread, context))
+        return WEFT_OK;
+    context->has_thread = false;
+    return error_set(WEFT_ERR_SYSTEM, "the progress thread could not be started: %m; raise the "
+                                      "limit on processes (ulimit -u)");
 }
 
 weft_status_t background_start(context_t *context)

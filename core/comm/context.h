@@ -168,8 +168,10 @@ void context_wait(context_t *context, bool (*done)(void *), void *argument);
 /* ---- background.c; the lock is not held ---- */
 
 weft_status_t background_start(context_t *context);
-/* The lock may be held. */
+/* The lock may be held for these two. The second starts a thread that takes no signals, or sets
+ * errno. */
 weft_status_t background_start_thread(context_t *context);
+bool background_spawn(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 void background_stop(context_t *context);
 
 #endif

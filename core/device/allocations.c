@@ -171,8 +171,10 @@ weft_status_t device_allocate(context_t *context, weft_memory_t memory, size_t b
         return status;
     const weft_device_t *device = gpu->device;
     void *base;
-    disposals_run(context);
-    if ((status = device->calls->allocate(device, bytes, false, &base)) != WEFT_OK)
+    status = device->calls->allocate(device, bytes, false, &base);
+    if (status == WEFT_ERR_NO_MEMORY && disposals_run(context))
+        status = device->calls->allocate(device, bytes, false, &base);
+    if (status != WEFT_OK)
         return error_set(status, "mem_alloc could not get %zu bytes on GPU %d: %s", bytes,
                          device->index, error_text());
     allocation_t *allocation = allocation_at(context, base);

@@ -78,7 +78,9 @@ void device_drain(const weft_job_t *job, const weft_device_t *device, void *queu
 /* ---- disposal.c ---- */
 
 void device_discard_import(context_t *context, const weft_device_t *device, void *base);
-/* Carries them out unless a stream is held, and says whether it did. */
+/* Hands them to the disposer, unless a stream is held. */
+void disposals_start(context_t *context);
+/* Carries them out here unless a stream is held, and says whether it did. */
 bool disposals_run(context_t *context);
 
 /* ---- ipc.c: the services of the same names ---- */

@@ -139,8 +139,9 @@ const weft_device_host_t device_host = {
 void devices_init(context_t *context)
 {
     devices_t *devices = &context->devices;
-    list_t *lists[] = {&devices->allocations, &devices->gone,   &devices->imports,
-                       &devices->disposals,   &devices->relays, &devices->waiting};
+    list_t *lists[] = {&devices->allocations, &devices->gone,      &devices->imports,
+                       &devices->disposals,   &devices->disposing, &devices->relays,
+                       &devices->waiting};
     for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]); i++)
         list_init(lists[i]);
 }
@@ -167,9 +168,9 @@ void devices_tick(context_t *context, double now)
     devices->swept_at = now;
     allocations_sweep(context);
     imports_expire(context, false);
-    /* They may wait for the program's kernels, and no call should wait with them. */
+    /* They may wait for the program's kernels, and keep the driver from a call's copies. */
     if (list_empty(&devices->relays) && list_empty(&context->busy))
-        disposals_run(context);
+        disposals_start(context);
 }
 
 void devices_close(context_t *context)

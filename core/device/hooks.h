@@ -80,6 +80,8 @@ bool device_copy_for(weft_comm_t *comm, void *to, const void *from, size_t bytes
 void device_discard(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned);
 /* Unpins a block of the arena as soon as that is safe, and then releases it. */
 void device_discard_pin(context_t *context, const weft_device_t *device, void *block);
+/* Waits for the disposer, before anything on a device may wait for this rank. */
+void disposals_await(context_t *context);
 
 /* ---- relay.c ---- */
 

@@ -149,13 +149,12 @@ static import_t *import_open(context_t *context, int peer, const weft_device_ref
         return NULL;
     close_predecessors(context, peer, ref);
     void *base = NULL;
+    bool may_be_open = context->devices.disposer_busy || !list_empty(&context->devices.disposals);
     weft_status_t status = device->calls->ipc_open(device, ref->handle, &base);
-    if (status != WEFT_OK && !list_empty(&context->devices.disposals)) {
-        if (!disposals_run(context)) {
-            free(import);
-            return NULL;
-        }
-        status = device->calls->ipc_open(device, ref->handle, &base);
+    if (status != WEFT_OK && may_be_open) { /* so the next message tries again */
+        disposals_start(context);
+        free(import);
+        return NULL;
     }
     if (status != WEFT_OK)
         ipc_warn_of_staging(&context->job.view, error_text());

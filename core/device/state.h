@@ -4,6 +4,7 @@
 
 #include "comm/list.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -19,7 +20,9 @@ typedef struct devices {
     double swept_at;
     list_t imports; /* least recently used first */
     size_t import_count;
-    list_t disposals;
+    list_t disposals, disposing; /* the second are the disposer's, until it has been joined */
+    pthread_t disposer;
+    atomic_bool disposer_busy;
 
     list_t relays;
     uint64_t relay_count;

@@ -202,16 +202,28 @@ static bool start_if_due(weft_request_t *request)
 
 /* ---- A new call ---- */
 
+static bool would_hold(const weft_opts_t *options, const gpu_t *gpu)
+{
+    return !(options->flags & WEFT_START_ONLY) && !gpu->device->cannot_hold;
+}
+
 typedef struct queueing {
     const weft_comm_t *comm;
     gates_t *gates;
+    bool holds;
     double deadline;
 } queueing_t;
+
+/* The disposer would wait for a stream that was held now. */
+static bool awaits_disposer(const queueing_t *queueing)
+{
+    return queueing->holds && queueing->comm->context->devices.disposer_busy;
+}
 
 static bool may_go_on(void *argument)
 {
     const queueing_t *queueing = argument;
-    return has_room(queueing->gates) || queueing->comm->status ||
+    return (has_room(queueing->gates) && !awaits_disposer(queueing)) || queueing->comm->status ||
            clock_coarse() > queueing->deadline;
 }
 
@@ -235,8 +247,9 @@ weft_status_t stream_admit(weft_comm_t *comm, const char *call, weft_opts_t *opt
     else if (!options->request)
         options->request = &context->devices.unasked;
     gpu_prepare(comm, gpu);
-    queueing_t queueing = {comm, gpu->gates, clock_now() + options->timeout};
-    if (!has_room(gpu->gates)) {
+    queueing_t queueing = {comm, gpu->gates, would_hold(options, gpu),
+                           clock_now() + options->timeout};
+    if (!may_go_on(&queueing)) {
         context->pollers++;
         context_wait(context, may_go_on, &queueing);
         context->pollers--;
@@ -246,6 +259,11 @@ weft_status_t stream_admit(weft_comm_t *comm, const char *call, weft_opts_t *opt
                       "the streams of %s have %d operations ahead of them, which is the limit, and "
                       "passed none within %g s",
                       rank_label(comm, comm->group.rank).text, MAX_GATES, options->timeout);
+    else if (awaits_disposer(&queueing))
+        verdict_raise(comm, WEFT_ERR_TIMEOUT,
+                      "the GPU of %s did not take back memory within %g s; look for a kernel that "
+                      "never ends",
+                      rank_label(comm, comm->group.rank).text, options->timeout);
     return WEFT_OK;
 }
 
@@ -256,8 +274,7 @@ void stream_attach(weft_request_t *request, const weft_opts_t *options, gpu_t *g
     request->start = start;
     list_append(&request->comm->context->devices.waiting, &request->in_waiting);
     if (options->stream)
-        gate_take(request, gpu, options->stream, true,
-                  !(options->flags & WEFT_START_ONLY) && !gpu->device->cannot_hold);
+        gate_take(request, gpu, options->stream, true, would_hold(options, gpu));
     else
         start_if_due(request);
 }

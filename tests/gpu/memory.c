@@ -149,3 +149,27 @@ void nothing_is_left_in_the_driver(void)
 {
     run_on_gpus("aa", come_and_go, "");
 }
+
+/* Rank 1 has to close a mapping while a kernel of the program runs, which ends only after a call. */
+static void free_under_a_kernel(weft_comm_t *comm)
+{
+    void *buffer = gpu_filled(MIB, 1);
+    CHECK_OK(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 0, NULL));
+    uint32_t *word = test_rank() == 1 ? stall(test_stream_create()) : NULL;
+    test_barrier();
+    if (test_rank() == 0)
+        test_gpu_free(buffer);
+    test_sleep(0.5);
+    CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.timeout = 5)));
+    if (word) {
+        let_go(word);
+        CHECK_OK(weft_send(comm, NULL, 0, 1, 0, &WEFT_OPTS(.stream = WEFT_DEFAULT_STREAM)));
+        AWAIT_COUNTS(counts.ipc_closes == 1);
+    }
+    test_barrier();
+}
+
+void busy_gpu_holds_up_no_call(void)
+{
+    run_on_gpus("aa", free_under_a_kernel, "WEFT_NET=shm");
+}

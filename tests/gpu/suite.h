@@ -52,6 +52,7 @@ void driver_may_come_late(void);
 void bad_buffers_are_refused(void);
 void allocations_are_device_memory(void);
 void nothing_is_left_in_the_driver(void);
+void busy_gpu_holds_up_no_call(void);
 
 /* collectives.c */
 void random_collectives(void);
