@@ -172,11 +172,15 @@ weft_status_t device_allocate(context_t *context, weft_memory_t memory, size_t b
     const weft_device_t *device = gpu->device;
     void *base;
     status = device->calls->allocate(device, bytes, false, &base);
-    if (status == WEFT_ERR_NO_MEMORY && disposals_run(context))
+    bool held_back = status == WEFT_ERR_NO_MEMORY && !disposals_run(context);
+    if (status == WEFT_ERR_NO_MEMORY && !held_back)
         status = device->calls->allocate(device, bytes, false, &base);
     if (status != WEFT_OK)
-        return error_set(status, "mem_alloc could not get %zu bytes on GPU %d: %s", bytes,
-                         device->index, error_text());
+        return error_set(
+            status, "mem_alloc could not get %zu bytes on GPU %d: %s%s", bytes, device->index,
+            error_text(),
+            held_back ? "; freed memory comes back only once no stream or kernel waits for weft"
+                      : "");
     allocation_t *allocation = allocation_at(context, base);
     if (!allocation) {
         device_discard(&context->job.view, device, base, false);

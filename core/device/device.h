@@ -78,10 +78,11 @@ void device_drain(const weft_job_t *job, const weft_device_t *device, void *queu
 /* ---- disposal.c ---- */
 
 void device_discard_import(context_t *context, const weft_device_t *device, void *base);
-/* Hands them to the disposer, unless a stream is held. */
+/* The first hands them to the disposer, and the second carries them out here and says whether none
+ * is left. Both stop at a hold. The third does not. */
 void disposals_start(context_t *context);
-/* Carries them out here unless a stream is held, and says whether it did. */
 bool disposals_run(context_t *context);
+void disposals_finish(context_t *context);
 
 /* ---- ipc.c: the services of the same names ---- */
 

@@ -6,6 +6,9 @@
 #include "device.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+#define AWAIT_MICROSECONDS 100
 
 typedef enum thing {
     THING_MEMORY,
@@ -19,7 +22,28 @@ typedef struct disposal {
     const weft_device_t *device;
     thing_t thing;
     void *base;
+    bool done;
 } disposal_t;
+
+/* The process's, since its jobs share the devices. Each side raises its own count before it reads
+ * the other's, so they never both go ahead. */
+static atomic_size_t holds, givers;
+
+void hold_begin(void)
+{
+    holds++;
+}
+
+void hold_end(void)
+{
+    holds--;
+}
+
+void hold_await(const uint32_t *needless)
+{
+    while (givers && !(needless && __atomic_load_n(needless, __ATOMIC_ACQUIRE)))
+        usleep(AWAIT_MICROSECONDS);
+}
 
 /* With no memory for the note, the thing lasts until the process ends. */
 static void put_off(context_t *context, const weft_device_t *device, thing_t thing, void *base)
@@ -47,11 +71,13 @@ void device_discard_import(context_t *context, const weft_device_t *device, void
 }
 
 /* Needs no lock. */
-static void *give_back(void *argument)
+static void give_back(list_t *disposals, bool despite_holds)
 {
-    devices_t *devices = argument;
-    LIST_EACH (node, &devices->disposing) {
-        const disposal_t *disposal = LIST_OWNER(node, disposal_t, in_devices);
+    givers++;
+    LIST_EACH (node, disposals) {
+        if (holds && !despite_holds)
+            break;
+        disposal_t *disposal = LIST_OWNER(node, disposal_t, in_devices);
         const weft_device_t *device = disposal->device;
         if (disposal->thing == THING_IMPORT)
             device->calls->ipc_close(device, disposal->base);
@@ -59,7 +85,15 @@ static void *give_back(void *argument)
             device->calls->unpin(device, disposal->base);
         else
             device->calls->release(device, disposal->base, disposal->thing == THING_PINNED);
+        disposal->done = true;
     }
+    givers--;
+}
+
+static void *run_disposer(void *argument)
+{
+    devices_t *devices = argument;
+    give_back(&devices->disposing, false);
     devices->disposer_busy = false;
     return NULL;
 }
@@ -72,10 +106,12 @@ static void move_all(list_t *from, list_t *to)
     }
 }
 
-static void forget_given(context_t *context)
+static void forget_done(context_t *context)
 {
-    LIST_EACH (node, &context->devices.disposing) {
+    LIST_EACH (node, &context->devices.disposals) {
         disposal_t *disposal = LIST_OWNER(node, disposal_t, in_devices);
+        if (!disposal->done)
+            continue;
         if (disposal->thing == THING_PIN)
             arena_release(context, disposal->base);
         list_remove(node);
@@ -83,12 +119,14 @@ static void forget_given(context_t *context)
     }
 }
 
-void disposals_await(context_t *context)
+static void join_disposer(context_t *context)
 {
-    if (list_empty(&context->devices.disposing))
+    devices_t *devices = &context->devices;
+    if (list_empty(&devices->disposing))
         return;
-    pthread_join(context->devices.disposer, NULL);
-    forget_given(context);
+    pthread_join(devices->disposer, NULL);
+    move_all(&devices->disposing, &devices->disposals);
+    forget_done(context);
 }
 
 void disposals_start(context_t *context)
@@ -96,25 +134,33 @@ void disposals_start(context_t *context)
     devices_t *devices = &context->devices;
     if (devices->disposer_busy)
         return;
-    disposals_await(context);
-    if (devices->holds || list_empty(&devices->disposals))
+    join_disposer(context);
+    if (holds || list_empty(&devices->disposals))
         return;
     move_all(&devices->disposals, &devices->disposing);
     devices->disposer_busy = true;
-    if (!background_spawn(&devices->disposer, "weft-disposer", give_back, devices)) {
+    if (!background_spawn(&devices->disposer, "weft-disposer", run_disposer, devices)) {
         devices->disposer_busy = false;
         move_all(&devices->disposing, &devices->disposals);
     }
 }
 
+static void dispose_here(context_t *context, bool despite_holds)
+{
+    join_disposer(context);
+    give_back(&context->devices.disposals, despite_holds);
+    forget_done(context);
+}
+
 bool disposals_run(context_t *context)
 {
-    devices_t *devices = &context->devices;
-    if (devices->holds)
-        return false;
-    disposals_await(context);
-    move_all(&devices->disposals, &devices->disposing);
-    give_back(devices);
-    forget_given(context);
-    return true;
+    const devices_t *devices = &context->devices;
+    if (!holds)
+        dispose_here(context, false);
+    return list_empty(&devices->disposals) && list_empty(&devices->disposing);
+}
+
+void disposals_finish(context_t *context)
+{
+    dispose_here(context, true);
 }

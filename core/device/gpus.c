@@ -177,7 +177,7 @@ void devices_close(context_t *context)
 {
     imports_expire(context, true);
     allocations_free(context);
-    disposals_run(context);
+    disposals_finish(context);
     for (gpu_t *next, *gpu = context->devices.gpus; gpu; gpu = next) {
         next = gpu->next;
         gpu_free(context, gpu);

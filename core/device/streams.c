@@ -126,9 +126,10 @@ static gate_t *gate_take(weft_request_t *request, gpu_t *gpu, void *stream, bool
     __atomic_store_n(&gate->words->position, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&gate->words->open, 0, __ATOMIC_RELEASE);
     devices->streamed += !request->gates;
-    devices->holds += holds;
-    if (holds)
+    if (holds) {
+        hold_begin();
         watch_deadline(devices, request, request->started);
+    }
     request->ordered = true;
     return request->gates = gate;
 }
@@ -145,9 +146,11 @@ static bool gate_enter(weft_comm_t *comm, const gate_t *taken)
     weft_status_t status = WEFT_OK;
     if (gate.starts)
         status = calls->stream_write(device, gate.stream, &gate.words->position, STREAM_REACHED);
-    if (gate.holds && !status &&
-        !(status = calls->stream_wait(device, gate.stream, &gate.words->open)))
-        status = calls->stream_write(device, gate.stream, &gate.words->position, STREAM_PASSED);
+    if (gate.holds && !status) {
+        hold_await(&gate.words->open);
+        if (!(status = calls->stream_wait(device, gate.stream, &gate.words->open)))
+            status = calls->stream_write(device, gate.stream, &gate.words->position, STREAM_PASSED);
+    }
     context_lock(context);
     if (status != WEFT_OK) {
         device_blame(comm, status);
@@ -202,28 +205,16 @@ static bool start_if_due(weft_request_t *request)
 
 /* ---- A new call ---- */
 
-static bool would_hold(const weft_opts_t *options, const gpu_t *gpu)
-{
-    return !(options->flags & WEFT_START_ONLY) && !gpu->device->cannot_hold;
-}
-
 typedef struct queueing {
     const weft_comm_t *comm;
     gates_t *gates;
-    bool holds;
     double deadline;
 } queueing_t;
-
-/* The disposer would wait for a stream that was held now. */
-static bool awaits_disposer(const queueing_t *queueing)
-{
-    return queueing->holds && queueing->comm->context->devices.disposer_busy;
-}
 
 static bool may_go_on(void *argument)
 {
     const queueing_t *queueing = argument;
-    return (has_room(queueing->gates) && !awaits_disposer(queueing)) || queueing->comm->status ||
+    return has_room(queueing->gates) || queueing->comm->status ||
            clock_coarse() > queueing->deadline;
 }
 
@@ -247,9 +238,8 @@ weft_status_t stream_admit(weft_comm_t *comm, const char *call, weft_opts_t *opt
     else if (!options->request)
         options->request = &context->devices.unasked;
     gpu_prepare(comm, gpu);
-    queueing_t queueing = {comm, gpu->gates, would_hold(options, gpu),
-                           clock_now() + options->timeout};
-    if (!may_go_on(&queueing)) {
+    queueing_t queueing = {comm, gpu->gates, clock_now() + options->timeout};
+    if (!has_room(gpu->gates)) {
         context->pollers++;
         context_wait(context, may_go_on, &queueing);
         context->pollers--;
@@ -259,11 +249,6 @@ weft_status_t stream_admit(weft_comm_t *comm, const char *call, weft_opts_t *opt
                       "the streams of %s have %d operations ahead of them, which is the limit, and "
                       "passed none within %g s",
                       rank_label(comm, comm->group.rank).text, MAX_GATES, options->timeout);
-    else if (awaits_disposer(&queueing))
-        verdict_raise(comm, WEFT_ERR_TIMEOUT,
-                      "the GPU of %s did not take back memory within %g s; look for a kernel that "
-                      "never ends",
-                      rank_label(comm, comm->group.rank).text, options->timeout);
     return WEFT_OK;
 }
 
@@ -274,7 +259,8 @@ void stream_attach(weft_request_t *request, const weft_opts_t *options, gpu_t *g
     request->start = start;
     list_append(&request->comm->context->devices.waiting, &request->in_waiting);
     if (options->stream)
-        gate_take(request, gpu, options->stream, true, would_hold(options, gpu));
+        gate_take(request, gpu, options->stream, true,
+                  !(options->flags & WEFT_START_ONLY) && !gpu->device->cannot_hold);
     else
         start_if_due(request);
 }
@@ -400,7 +386,8 @@ void stream_release(weft_request_t *request)
     devices->streamed -= request->gates != NULL;
     for (gate_t *gate = request->gates; gate; gate = gate->next) {
         open_words(gate->words);
-        devices->holds -= gate->holds;
+        if (gate->holds)
+            hold_end();
         list_append(&gate->gpu->gates->spent, &gate->in_gates);
     }
     request->gates = NULL;

@@ -265,7 +265,8 @@ void rma_shut(weft_rma_t *rma)
     list_remove(&rma->in_comm);
     list_remove(&rma->in_context);
     rma->comm->context->proxies -= rma->proxy != NULL;
-    rma->comm->context->devices.holds -= rma->proxy && rma->kernel_view.size;
+    if (rma->proxy && rma->kernel_view.size)
+        hold_end();
     context_notify(rma->comm->context);
 }
 

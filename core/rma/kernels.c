@@ -68,8 +68,8 @@ weft_status_t kernels_admit(weft_rma_t *rma, gpu_t *gpu)
     view->tickets = THERE(rings, tickets);
     view->descriptors = THERE(rings, descriptors);
     gpu_prepare(comm, gpu);
-    disposals_await(comm->context);
-    comm->context->devices.holds++;
+    hold_begin();
+    hold_await(NULL);
     return WEFT_OK;
 }
 

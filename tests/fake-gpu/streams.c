@@ -212,7 +212,9 @@ static void wait_for(const stream_t *only)
 
 void wait_for_device(void)
 {
+    engine.counts.device_waits++;
     wait_for(NULL);
+    engine.counts.device_waits--;
 }
 
 static bool any_is_held(void)

@@ -150,20 +150,29 @@ void nothing_is_left_in_the_driver(void)
     run_on_gpus("aa", come_and_go, "");
 }
 
-/* Rank 1 has to close a mapping while a kernel of the program runs, which ends only after a call. */
+/* Rank 1 has to close a mapping while a kernel of the program runs, which ends only after calls. */
 static void free_under_a_kernel(weft_comm_t *comm)
 {
-    void *buffer = gpu_filled(MIB, 1);
-    CHECK_OK(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 0, NULL));
+    void *stream = test_stream_create(), *buffer = gpu_filled(MIB, 1);
+    weft_request_t *request;
+    CHECK_OK(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 0, &WEFT_OPTS(.stream = stream)));
+    test_stream_wait(stream);
     uint32_t *word = test_rank() == 1 ? stall(test_stream_create()) : NULL;
     test_barrier();
-    if (test_rank() == 0)
+    if (word)
+        AWAIT_COUNTS(counts.device_waits == 1);
+    else
         test_gpu_free(buffer);
-    test_sleep(0.5);
-    CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.timeout = 5)));
+    CHECK_OK(weft_barrier(comm, NULL));
+
+    /* The driver might wait for a stream that was held now, so the caller waits instead. */
+    if (!word)
+        test_sleep(0.05);
+    CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.request = &request, .timeout = 10, .stream = stream)));
+    CHECK_OK(word ? weft_test(request) : weft_wait(request));
+    test_stream_wait(stream);
     if (word) {
         let_go(word);
-        CHECK_OK(weft_send(comm, NULL, 0, 1, 0, &WEFT_OPTS(.stream = WEFT_DEFAULT_STREAM)));
         AWAIT_COUNTS(counts.ipc_closes == 1);
     }
     test_barrier();
@@ -172,4 +181,30 @@ static void free_under_a_kernel(weft_comm_t *comm)
 void busy_gpu_holds_up_no_call(void)
 {
     run_on_gpus("aa", free_under_a_kernel, "WEFT_NET=shm");
+}
+
+/* The driver would wait for the stream that the first job holds, and that for the receive's end. */
+static void free_in_another_job(weft_comm_t *first)
+{
+    const weft_opts_t *opts = &WEFT_OPTS(.memory = test_gpu_memory());
+    void *stream = test_stream_create(), *memory;
+    weft_comm_t *second;
+    uint64_t before = test_gpu_counts().allocations;
+    CHECK_OK(weft_comm_init(&WEFT_CONFIG(.ranks = 1, .root = ""), &second));
+    CHECK_OK(weft_mem_alloc(second, MIB, opts, &memory));
+    CHECK_OK(weft_recv(first, NULL, 0, 0, 0, NULL, &WEFT_OPTS(.timeout = 10, .stream = stream)));
+    CHECK_OK(weft_mem_free(second, memory));
+    CHECK_ERROR(weft_mem_alloc(second, (size_t)1 << 50, opts, &memory), WEFT_ERR_NO_MEMORY,
+                "only once no stream or kernel waits for weft");
+    CHECK_EQUAL(test_gpu_counts().allocations, before + 1);
+    CHECK_OK(weft_send(first, NULL, 0, 0, 0, NULL));
+    test_stream_wait(stream);
+    CHECK_OK(weft_comm_check(first));
+    AWAIT_COUNTS(counts.allocations == before);
+    CHECK_OK(weft_comm_destroy(second));
+}
+
+void jobs_of_a_process_mind_each_other(void)
+{
+    run_on_gpus("a", free_in_another_job, "");
 }

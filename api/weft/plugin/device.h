@@ -6,8 +6,8 @@
  * driver: only `device_at` may load or start it. Ranks need not have the same device plugins.
  *
  * The core holds a program's stream while an operation is pending on it. So a slot that waits for
- * the whole device could wait for ever; those that may are called only while no stream is held.
- * Of these, `release`, `unpin` and `ipc_close` may come beside any other slot. */
+ * the whole device could wait for ever; those that may are called only while no stream is held, or
+ * as a job ends. Of these, `release`, `unpin` and `ipc_close` may come beside any other slot. */
 #ifndef WEFT_PLUGIN_DEVICE_H
 #define WEFT_PLUGIN_DEVICE_H
 
