@@ -17,7 +17,6 @@ typedef struct device {
     /* CUDA's context. The primary one costs device memory, so is NULL until it is needed. */
     void *_Atomic context;
     bool is_primary;
-    struct module *modules;
     char name[256], pci_address[32];
 } device_t;
 

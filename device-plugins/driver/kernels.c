@@ -6,11 +6,17 @@
 
 #define MAX_OPTIONS 8
 
+/* One job's use of a loaded module. The jobs of a process share the handle, since loading it again
+ * would wait for any stream that another holds. */
 typedef struct module {
     struct module *next;
+    const device_t *device;
     const weft_device_code_t *code;
     void *handle;
 } module_t;
+
+static pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER; /* never over a driver's call */
+static module_t *modules;
 
 static weft_status_t report_log(const driver_t *driver, const compiler_calls_t *compiler,
                                 void *program, int code)
@@ -106,25 +112,41 @@ static weft_status_t load(const device_t *device, const weft_device_code_t *code
     return compile(device, code->source, handle);
 }
 
-static weft_status_t find_module(device_t *device, const weft_device_code_t *code, void **handle)
+/* The lock is held. Prefers the device's own to another job's. */
+static const module_t *look_up(const device_t *device, const weft_device_code_t *code)
 {
-    for (const module_t *module = device->modules; module; module = module->next) {
-        if (module->code == code) {
-            *handle = module->handle;
-            return WEFT_OK;
-        }
-    }
+    const module_t *found = NULL;
+    for (const module_t *module = modules; module; module = module->next)
+        if (module->code == code && module->device->view.index == device->view.index &&
+            module->device->context == device->context && (!found || module->device == device))
+            found = module;
+    return found;
+}
+
+static weft_status_t find_module(const device_t *device, const weft_device_code_t *code,
+                                 void **handle)
+{
     module_t *module = malloc(sizeof(*module));
     if (!module)
         return device->driver->host->fail(WEFT_ERR_NO_MEMORY, "there is no memory for a module");
-    weft_status_t status = load(device, code, handle);
-    if (status != WEFT_OK) {
-        free(module);
-        return status;
+    weft_status_t status = WEFT_OK;
+    pthread_mutex_lock(&modules_lock);
+    const module_t *known = look_up(device, code);
+    if (known) {
+        *handle = known->handle;
+    } else {
+        pthread_mutex_unlock(&modules_lock);
+        status = load(device, code, handle);
+        pthread_mutex_lock(&modules_lock);
     }
-    *module = (module_t){device->modules, code, *handle};
-    device->modules = module;
-    return WEFT_OK;
+    if (status == WEFT_OK && (!known || known->device != device)) {
+        *module = (module_t){modules, device, code, *handle};
+        modules = module;
+    } else {
+        free(module);
+    }
+    pthread_mutex_unlock(&modules_lock);
+    return status;
 }
 
 weft_status_t kernel_load(const weft_device_t *device, const weft_device_code_t *code,
@@ -147,17 +169,32 @@ weft_status_t kernel_load(const weft_device_t *device, const weft_device_code_t 
     return visit_end(&visit, status);
 }
 
+/* Takes one of the device's off the list, or gives NULL. */
+static module_t *withdraw(const device_t *device, bool *shared)
+{
+    pthread_mutex_lock(&modules_lock);
+    module_t **link = &modules;
+    while (*link && (*link)->device != device)
+        link = &(*link)->next;
+    module_t *module = *link;
+    *shared = false;
+    if (module) {
+        *link = module->next;
+        for (const module_t *other = modules; other; other = other->next)
+            *shared |= other->handle == module->handle;
+    }
+    pthread_mutex_unlock(&modules_lock);
+    return module;
+}
+
 void kernels_unload(device_t *device)
 {
-    visit_t visit;
-    bool visiting = device->modules && visit_begin(&device->view, &visit) == WEFT_OK;
-    while (device->modules) {
-        module_t *module = device->modules;
-        device->modules = module->next;
-        if (visiting)
+    bool shared;
+    for (module_t *module; (module = withdraw(device, &shared)); free(module)) {
+        visit_t visit;
+        if (!shared && visit_begin(&device->view, &visit) == WEFT_OK) {
             device->driver->calls.module_unload(module->handle);
-        free(module);
+            visit_end(&visit, WEFT_OK);
+        }
     }
-    if (visiting)
-        visit_end(&visit, WEFT_OK);
 }

@@ -183,7 +183,7 @@ void busy_gpu_holds_up_no_call(void)
     run_on_gpus("aa", free_under_a_kernel, "WEFT_NET=shm");
 }
 
-/* The driver would wait for the stream that the first job holds, and that for the receive's end. */
+/* The driver would wait for the stream that the first job holds, and that for the later send. */
 static void free_in_another_job(weft_comm_t *first)
 {
     const weft_opts_t *opts = &WEFT_OPTS(.memory = test_gpu_memory());
@@ -204,7 +204,23 @@ static void free_in_another_job(weft_comm_t *first)
     CHECK_OK(weft_comm_destroy(second));
 }
 
+/* So would loading the kernels again. They then outlive the job that loaded them. */
+static void load_in_another_job(weft_comm_t *last)
+{
+    const weft_opts_t *opts = &WEFT_OPTS(.timeout = 10, .stream = test_stream_create());
+    weft_comm_t *loader;
+    CHECK_OK(weft_comm_init(&WEFT_CONFIG(.ranks = 1, .root = ""), &loader));
+    CHECK_OK(weft_recv(loader, NULL, 0, 0, 0, NULL, opts));
+    CHECK_OK(weft_barrier(last, &WEFT_OPTS(.stream = test_stream_create())));
+    CHECK_OK(weft_send(loader, NULL, 0, 0, 0, NULL));
+    CHECK_OK(weft_comm_destroy(loader));
+    CHECK_EQUAL(test_gpu_counts().modules, 1);
+    test_mirror_t on_device = {test_gpu_alloc, test_gpu_free, test_gpu_copy};
+    CHECK_CALL(last, &(test_call_t){WEFT_COLL_ALLREDUCE, 100, WEFT_FLOAT32, .mirror = &on_device});
+}
+
 void jobs_of_a_process_mind_each_other(void)
 {
     run_on_gpus("a", free_in_another_job, "");
+    run_on_gpus("aa", load_in_another_job, "");
 }

@@ -94,7 +94,8 @@ typedef struct weft_device_vtable {
     weft_status_t (*reached)(void *queue, uint64_t mark);
 
     /* The first use of `code` on a device may compile for seconds, and wait for the whole device.
-     * Later ones, and launches, wait for nothing. The kernel lasts until `close`. */
+     * Later ones, by any job of the process while one has it, wait for nothing; nor do launches.
+     * The kernel lasts until `close`. */
     weft_status_t (*kernel_load)(const weft_device_t *device, const weft_device_code_t *code,
                                  const char *name, void **kernel);
     /* The kernel has one parameter, which is copied from `argument`. */
