@@ -303,7 +303,9 @@ static void mirror_out(const trial_t *trial, const side_t *side)
 
 static uint8_t *buffer_of(const trial_t *trial, const side_t *side)
 {
-    const side_t *outer = side->allocation ? side : side == &trial->send ? &trial->recv : &trial->send;
+    const side_t *outer = side->allocation       ? side
+                          : side == &trial->send ? &trial->recv
+                                                 : &trial->send;
     return outer->mirrored ? outer->mirrored + (side->data - outer->allocation) : side->data;
 }
 
@@ -338,7 +340,8 @@ void trial_start(trial_t *trial)
     call_side_t send = make_arguments(trial, &trial->send);
     call_side_t recv = make_arguments(trial, &trial->recv);
     weft_opts_t opts = WEFT_OPTS(.request = trial->nonblocking ? &trial->request : NULL,
-                                 .timeout = trial->call.timeout, .stream = trial->call.mirror ? trial->call.mirror->stream : NULL);
+                                 .timeout = trial->call.timeout,
+                                 .stream = trial->call.mirror ? trial->call.mirror->stream : NULL);
     bool has_options = trial->nonblocking || opts.timeout != 0 || opts.stream;
     trial->status =
         call_collective(trial->comm, &trial->call, &send, &recv, has_options ? &opts : NULL);

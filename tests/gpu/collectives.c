@@ -5,14 +5,16 @@
 
 #define SMALL_CHUNKS "WEFT_GPU_CHUNK=32K"
 
-static test_mirror_t on_device = {test_gpu_alloc, test_gpu_free, test_gpu_copy, NULL, test_stream_wait};
+static test_mirror_t on_device = {test_gpu_alloc, test_gpu_free, test_gpu_copy, NULL,
+                                  test_stream_wait};
 static const char *forced;
 
 static void draw_calls(weft_comm_t *comm)
 {
     test_mirror_t on_stream = on_device;
     on_stream.stream = test_stream_create();
-    uint64_t state = test_number("TEST_SEED", 1) + (uint64_t)test_ranks(), own = (uint64_t)test_rank();
+    uint64_t state = test_number("TEST_SEED", 1) + (uint64_t)test_ranks(),
+             own = (uint64_t)test_rank();
     for (uint64_t batch = 0; batch < test_number("TEST_BATCHES", 12); batch++) {
         trial_t *trials[2];
         for (int i = 0; i < 2; i++) {
@@ -77,8 +79,9 @@ static void reduce_every_way(weft_comm_t *comm)
     for (weft_type_t type = 0; type < TEST_TYPES; type++)
         for (weft_op_t op = 0; op < TEST_OPS; op++)
             if (test_op_is_valid(type, op))
-                CHECK_CALL(comm, &(test_call_t){WEFT_COLL_ALLREDUCE, 301, type, op, .seed = type + op,
-                                                .values = TEST_VALUES_SPECIAL, .unaligned = TEST_SOME, .mirror = &on_device});
+                CHECK_CALL(comm, &(test_call_t){WEFT_COLL_ALLREDUCE, 301, type, op,
+                                                .seed = type + op, .values = TEST_VALUES_SPECIAL,
+                                                .unaligned = TEST_SOME, .mirror = &on_device});
     CHECK(!test_gpu_is_fake() || test_gpu_counts().launches > 0);
 }
 
@@ -90,7 +93,8 @@ void every_type_and_operator(void)
 static void fold_in_order(weft_comm_t *comm)
 {
     CHECK_CALL(comm, &(test_call_t){WEFT_COLL_REDUCE, 100, WEFT_BFLOAT16, WEFT_AVG, 3,
-                                    .values = TEST_VALUES_ROUGH, .in_place = TEST_EVERYBODY, .mirror = &on_device});
+                                    .values = TEST_VALUES_ROUGH, .in_place = TEST_EVERYBODY,
+                                    .mirror = &on_device});
 }
 
 /* More than one launch takes. */
@@ -101,10 +105,12 @@ void reproducible_over_many_inputs(void)
 
 static void mix_in_uneven_calls(weft_comm_t *comm)
 {
-    const weft_collective_t collectives[] = {WEFT_COLL_ALLTOALLV, WEFT_COLL_GATHERV, WEFT_COLL_SCATTERV};
+    const weft_collective_t collectives[] = {WEFT_COLL_ALLTOALLV, WEFT_COLL_GATHERV,
+                                             WEFT_COLL_SCATTERV};
     for (int seed = 0; seed < 18; seed++)
         CHECK_CALL(comm, &(test_call_t){collectives[seed % 3], seed % 2 ? 30 : 30000, WEFT_INT32,
-                                        .root = seed / 3 % 3, .seed = (uint64_t)seed, .sparse = true, .in_place = TEST_SOME,
+                                        .root = seed / 3 % 3, .seed = (uint64_t)seed,
+                                        .sparse = true, .in_place = TEST_SOME,
                                         .mirror = test_rank() == seed % 4 ? NULL : &on_device});
 
     /* Rank 2 has nothing to tell its kind of memory by. */
@@ -119,7 +125,8 @@ static void mix_in_uneven_calls(weft_comm_t *comm)
     size_t more[3] = {0};
     if (buffer)
         more[1 - test_rank()] = test_rank() ? 9 : 10;
-    weft_status_t status = weft_alltoallv(comm, buffer, more, NULL, buffer, more, NULL, WEFT_UINT8, NULL);
+    weft_status_t status =
+        weft_alltoallv(comm, buffer, more, NULL, buffer, more, NULL, WEFT_UINT8, NULL);
     CHECK_ERROR(status ? status : weft_barrier(comm, NULL), WEFT_ERR_MISMATCH, "counts differ");
 }
 
@@ -130,9 +137,11 @@ void uneven_calls_mix_memory(void)
 
 static void mix_in_an_allreduce(weft_comm_t *comm)
 {
-    test_call_t call = {WEFT_COLL_ALLREDUCE, 8, WEFT_FLOAT32, .mirror = test_rank() == 1 ? NULL : &on_device};
-    CHECK_ERROR(test_call_run(comm, &call), WEFT_ERR_MISMATCH, "rank 1 (host a) called allreduce(count 8, float32, sum),",
-                "sum, in GPU memory)", "all with GPU memory or none");
+    test_call_t call = {WEFT_COLL_ALLREDUCE, 8, WEFT_FLOAT32,
+                        .mirror = test_rank() == 1 ? NULL : &on_device};
+    CHECK_ERROR(test_call_run(comm, &call), WEFT_ERR_MISMATCH,
+                "rank 1 (host a) called allreduce(count 8, float32, sum),", "sum, in GPU memory)",
+                "all with GPU memory or none");
 }
 
 void mixed_memory_is_a_mismatch(void)
@@ -146,7 +155,8 @@ static void leave_one_out(weft_comm_t *world)
     weft_comm_t *gpus;
     CHECK_OK(weft_comm_split(world, test_rank() == 2 ? WEFT_NO_COLOR : 0, 0, &gpus));
     if (gpus) {
-        CHECK_ERROR(test_call_run(world, &call), WEFT_ERR_UNSUPPORTED, "all its ranks need a device plugin");
+        CHECK_ERROR(test_call_run(world, &call), WEFT_ERR_UNSUPPORTED,
+                    "all its ranks need a device plugin");
         CHECK_CALL(gpus, &call);
     }
     CHECK_OK(weft_comm_destroy(gpus));

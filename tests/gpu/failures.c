@@ -7,7 +7,8 @@
 static void *start_unanswered(weft_comm_t *comm, double timeout)
 {
     void *stream = test_stream_create(), *buffer = gpu_filled(MIB, 1);
-    CHECK_OK(weft_allreduce(comm, buffer, buffer, MIB, WEFT_UINT8, WEFT_SUM, &WEFT_OPTS(.timeout = timeout, .stream = stream)));
+    CHECK_OK(weft_allreduce(comm, buffer, buffer, MIB, WEFT_UINT8, WEFT_SUM,
+                            &WEFT_OPTS(.timeout = timeout, .stream = stream)));
     return stream;
 }
 
@@ -69,7 +70,9 @@ static void stall_one_stream(weft_comm_t *comm)
     test_stream_wait(stream);
     uint32_t *word = test_rank() == 1 ? stall(stream) : NULL;
     weft_request_t *request;
-    CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.request = &request, .timeout = test_rank() == impatient_rank ? 0.5 : 0, .stream = stream)));
+    CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.request = &request,
+                                           .timeout = test_rank() == impatient_rank ? 0.5 : 0,
+                                           .stream = stream)));
     CHECK_ERROR(weft_wait(request), WEFT_ERR_TIMEOUT,
                 impatient_rank ? "the stream of rank 1 (host a) never reached it"
                                : "rank 1 waits in barrier #2, which its stream has not reached");
@@ -111,7 +114,8 @@ static void break_a_gpu(weft_comm_t *comm)
         test_flag_wait(0, 1);
     weft_request_t *barrier;
     CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.request = &barrier)));
-    weft_status_t status = weft_allreduce(comm, buffer, buffer, broken_bytes, WEFT_UINT8, WEFT_SUM, &WEFT_OPTS(.request = &request));
+    weft_status_t status = weft_allreduce(comm, buffer, buffer, broken_bytes, WEFT_UINT8, WEFT_SUM,
+                                          &WEFT_OPTS(.request = &request));
     if (test_rank() == broken_rank) {
         test_gpu_inject(TEST_GPU_BROKEN);
         test_flag_raise(0);
@@ -158,7 +162,8 @@ void wedged_driver_releases_the_stream(void)
     run_on_gpus("a", wedge, "");
 }
 
-/* The receiver is stopped with the offer at hand, and copies only after the buffer has been reused. */
+/* The receiver is stopped with the offer at hand, and copies only after the buffer has been reused.
+ */
 static void take_back(weft_comm_t *comm)
 {
     void *buffer = gpu_filled(MIB, 1);
@@ -205,7 +210,8 @@ static void check_while_wedged(weft_comm_t *comm)
     }
     uint32_t *word = stall(test_stream_create());
     test_gpu_inject(TEST_GPU_WEDGED);
-    CHECK_OK(weft_recv(comm, buffer, MIB, 0, 0, NULL, &WEFT_OPTS(.timeout = 0.2, .stream = stream)));
+    CHECK_OK(
+        weft_recv(comm, buffer, MIB, 0, 0, NULL, &WEFT_OPTS(.timeout = 0.2, .stream = stream)));
     test_stream_wait(stream);
     pthread_t thread;
     CHECK(!pthread_create(&thread, NULL, let_go_soon, word));

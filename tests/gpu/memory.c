@@ -65,13 +65,16 @@ static void refuse_buffers(weft_comm_t *comm)
     CHECK_ERROR(weft_win_create(comm, device, 3 * MIB, NULL, &win), WEFT_ERR_INVALID, "ends after");
     CHECK_ERROR(weft_win_create(comm, device, 4, &WEFT_OPTS(.stream = stream), &win),
                 WEFT_ERR_INVALID, "takes no request or stream");
-    CHECK_ERROR(weft_mem_alloc(comm, 4, &WEFT_OPTS(.stream = stream), &memory), WEFT_ERR_INVALID, "stream");
+    CHECK_ERROR(weft_mem_alloc(comm, 4, &WEFT_OPTS(.stream = stream), &memory), WEFT_ERR_INVALID,
+                "stream");
     CHECK_ERROR(weft_barrier(comm, &WEFT_OPTS(.request = &request, .flags = WEFT_START_ONLY)),
                 WEFT_ERR_INVALID, "needs a stream and a request");
     CHECK_ERROR(weft_stream_wait(NULL, stream), WEFT_ERR_INVALID, "NULL request");
     CHECK_ERROR(weft_mem_free(comm, device), WEFT_ERR_INVALID, "did not return");
-    CHECK_OK(weft_allreduce(comm, NULL, NULL, 0, WEFT_FLOAT32, WEFT_SUM, &WEFT_OPTS(.memory = own)));
-    CHECK_OK(weft_allreduce(comm, device, device, 4, WEFT_INT32, WEFT_SUM, &WEFT_OPTS(.memory = own)));
+    CHECK_OK(
+        weft_allreduce(comm, NULL, NULL, 0, WEFT_FLOAT32, WEFT_SUM, &WEFT_OPTS(.memory = own)));
+    CHECK_OK(
+        weft_allreduce(comm, device, device, 4, WEFT_INT32, WEFT_SUM, &WEFT_OPTS(.memory = own)));
 
     float *pinned = memset(test_gpu_alloc_pinned(sizeof host), 0, sizeof host);
     CHECK_OK(weft_allreduce(comm, pinned, host, 4, WEFT_FLOAT32, WEFT_SUM, NULL));
@@ -105,7 +108,8 @@ static void allocate(weft_comm_t *comm)
     CHECK_OK(weft_mem_alloc(comm, MIB, opts, &memory));
     if (test_rank() == 1)
         test_flag_wait(0, 1);
-    CHECK_OK(weft_allreduce(comm, memory, memory, MIB, WEFT_UINT8, WEFT_SUM, &WEFT_OPTS(.stream = stream)));
+    CHECK_OK(weft_allreduce(comm, memory, memory, MIB, WEFT_UINT8, WEFT_SUM,
+                            &WEFT_OPTS(.stream = stream)));
     CHECK_OK(weft_mem_free(comm, spare));
     test_flag_raise(0);
     test_stream_wait(stream);
@@ -126,7 +130,8 @@ static void come_and_go(weft_comm_t *first)
     weft_comm_t *comm;
     CHECK_OK(weft_comm_init(&WEFT_CONFIG(.ranks = 1, .root = ""), &comm));
     CHECK_OK(weft_mem_alloc(comm, MIB, &WEFT_OPTS(.memory = test_gpu_memory()), &memory));
-    CHECK_OK(weft_allreduce(comm, memory, memory, MIB / 2, WEFT_BFLOAT16, WEFT_AVG, &WEFT_OPTS(.stream = stream)));
+    CHECK_OK(weft_allreduce(comm, memory, memory, MIB / 2, WEFT_BFLOAT16, WEFT_AVG,
+                            &WEFT_OPTS(.stream = stream)));
     test_stream_wait(stream);
     CHECK_OK(weft_comm_destroy(comm));
     test_gpu_counts_t after = test_gpu_counts();

@@ -32,7 +32,8 @@ static void follow(weft_comm_t *comm)
     int32_t *pinned = test_gpu_alloc_pinned(sizeof *pinned);
     weft_request_t *request;
     *pinned = 2;
-    CHECK_OK(weft_allreduce(comm, pinned, pinned, 1, WEFT_INT32, WEFT_SUM, ON(WEFT_DEFAULT_STREAM, .request = &request)));
+    CHECK_OK(weft_allreduce(comm, pinned, pinned, 1, WEFT_INT32, WEFT_SUM,
+                            ON(WEFT_DEFAULT_STREAM, .request = &request)));
     CHECK_OK(weft_wait(request));
     CHECK_EQUAL(*pinned, 4);
 }
@@ -66,12 +67,15 @@ static void swap_on_one_stream(weft_comm_t *comm)
 {
     int peer = 1 - test_rank();
     void *stream = test_stream_create();
-    void *out = gpu_filled(MIB, (uint64_t)test_rank()), *in = gpu_filled(MIB, 9), *kept = gpu_filled(MIB, 8);
+    void *out = gpu_filled(MIB, (uint64_t)test_rank()), *in = gpu_filled(MIB, 9),
+         *kept = gpu_filled(MIB, 8);
     weft_request_t *requests[2];
     if (test_rank() == 1)
         test_flag_wait(0, 1);
-    CHECK_OK(weft_send(comm, out, MIB, peer, 0, ON(stream, .request = &requests[0], .flags = WEFT_START_ONLY)));
-    CHECK_OK(weft_recv(comm, in, MIB, peer, 0, NULL, ON(stream, .request = &requests[1], .flags = WEFT_START_ONLY)));
+    CHECK_OK(weft_send(comm, out, MIB, peer, 0,
+                       ON(stream, .request = &requests[0], .flags = WEFT_START_ONLY)));
+    CHECK_OK(weft_recv(comm, in, MIB, peer, 0, NULL,
+                       ON(stream, .request = &requests[1], .flags = WEFT_START_ONLY)));
     test_stream_wait(stream);
     for (int i = 0; i < 2; i++)
         CHECK_OK(weft_stream_wait(requests[i], stream));
@@ -128,7 +132,8 @@ static void capture(weft_comm_t *comm)
     uint32_t *word = stall(stream);
     CHECK_OK(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 1, ON(stream)));
     test_stream_begin_capture(captured);
-    CHECK_ERROR(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 0, ON(captured)), WEFT_ERR_UNSUPPORTED, "graph");
+    CHECK_ERROR(weft_broadcast(comm, buffer, MIB, WEFT_UINT8, 0, ON(captured)),
+                WEFT_ERR_UNSUPPORTED, "graph");
     let_go(word);
     CHECK_OK(weft_barrier(comm, NULL));
     test_stream_end_capture(captured);
@@ -190,7 +195,8 @@ static void destroy_beside_a_stream(weft_comm_t *world)
     uint32_t *word = stall(stream);
     CHECK_OK(weft_recv(comm, NULL, 0, 0, 0, NULL, ON(stream)));
     for (int tag = 0; tag < 2; tag++)
-        CHECK_OK(weft_recv(comm, NULL, 0, 0, tag, NULL, &WEFT_OPTS(.request = &requests[tag], .timeout = 5)));
+        CHECK_OK(weft_recv(comm, NULL, 0, 0, tag, NULL,
+                           &WEFT_OPTS(.request = &requests[tag], .timeout = 5)));
     let_go(word);
     CHECK_OK(weft_comm_destroy(comm));
     for (int tag = 0; tag < 2; tag++)

@@ -21,9 +21,11 @@ static uint8_t *memory_in(weft_comm_t *comm, place_t place)
 }
 
 /* The first half of each window is put into the second half of the next rank's, and got back. */
-static void circulate(weft_comm_t *comm, weft_rma_t *rma, weft_win_t *win, uint8_t *memory, size_t bytes)
+static void circulate(weft_comm_t *comm, weft_rma_t *rma, weft_win_t *win, uint8_t *memory,
+                      size_t bytes)
 {
-    int ranks = test_ranks(), next = (test_rank() + 1) % ranks, previous = (test_rank() + ranks - 1) % ranks;
+    int ranks = test_ranks(), next = (test_rank() + 1) % ranks,
+        previous = (test_rank() + ranks - 1) % ranks;
     gpu_fill(memory + 1, bytes, bytes + (size_t)test_rank());
     CHECK_OK(weft_signal_reset(rma, 0));
     CHECK_OK(weft_barrier(comm, NULL));
@@ -40,7 +42,8 @@ static void circulate(weft_comm_t *comm, weft_rma_t *rma, weft_win_t *win, uint8
 
 static void any_memory(weft_comm_t *comm)
 {
-    static const place_t pairs[][2] = {{IN_DEVICE, IN_DEVICE}, {IN_DEVICE, IN_WEFT_HOST}, {IN_MAPPING, IN_DEVICE}};
+    static const place_t pairs[][2] = {
+        {IN_DEVICE, IN_DEVICE}, {IN_DEVICE, IN_WEFT_HOST}, {IN_MAPPING, IN_DEVICE}};
     weft_rma_t *rma;
     CHECK_OK(weft_rma_create(comm, 1, NULL, &rma));
     for (size_t i = 0; i < TEST_COUNT(pairs); i++) {
@@ -118,7 +121,8 @@ static void draw_tickets(weft_comm_t *comm)
     }
     CHECK_OK(weft_allreduce(comm, &drawn, &drawn, 1, WEFT_UINT64, WEFT_BXOR, NULL));
     CHECK_EQUAL(drawn, (UINT64_C(1) << 3 * EACH) - 1);
-    for (uint64_t expected = 3 * EACH - 1; test_rank() == 1 && expected <= 3 * EACH + 1; expected++) {
+    for (uint64_t expected = 3 * EACH - 1; test_rank() == 1 && expected <= 3 * EACH + 1;
+         expected++) {
         CHECK_OK(weft_compare_swap(rma, 0, win, 0, expected, 1000, &old, NULL));
         CHECK_EQUAL(old, expected <= 3 * EACH ? 3 * EACH : 1000);
     }
