@@ -80,8 +80,8 @@ bool device_copy_for(weft_comm_t *comm, void *to, const void *from, size_t bytes
 void device_discard(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned);
 /* Unpins a block of the arena as soon as that is safe, and then releases it. */
 void device_discard_pin(context_t *context, const weft_device_t *device, void *block);
-/* Between these two a stream or a kernel may wait for weft, and no job of the process starts to give
- * anything back to a driver. */
+/* Between these two a stream or a kernel may wait for weft, and no job of the process starts to
+ * give anything back to a driver. */
 void hold_begin(void);
 void hold_end(void);
 /* Follows the first, before anything does wait. Returns once no driver is taking anything back, or

@@ -30,7 +30,7 @@ typedef struct devices {
     struct weft_request *unasked; /* where a request goes that the caller has no place for */
     list_t waiting;               /* requests that have not started, in the order made */
     size_t streamed;              /* pending requests that some stream takes part in */
-    _Atomic double stuck_at; /* if the lock is still taken then, a driver has hung; 0: never */
+    _Atomic double stuck_at;      /* if the lock is still taken then, a driver has hung; 0: never */
     atomic_int overrun;
 } devices_t;
 
