@@ -78,6 +78,8 @@ void device_drain(const weft_job_t *job, const weft_device_t *device, void *queu
 /* ---- disposal.c ---- */
 
 void device_discard_import(context_t *context, const weft_device_t *device, void *base);
+/* Whether a mapping that was discarded may still be open. */
+bool disposals_have_import(const context_t *context);
 /* The first hands them to the disposer, and the second carries them out here and says whether none
  * is left. Both stop at a hold. The third does not. */
 void disposals_start(context_t *context);

@@ -70,6 +70,19 @@ void device_discard_import(context_t *context, const weft_device_t *device, void
     put_off(context, device, THING_IMPORT, base);
 }
 
+static bool has_import(const list_t *disposals)
+{
+    LIST_EACH (node, disposals)
+        if (LIST_OWNER(node, disposal_t, in_devices)->thing == THING_IMPORT)
+            return true;
+    return false;
+}
+
+bool disposals_have_import(const context_t *context)
+{
+    return has_import(&context->devices.disposals) || has_import(&context->devices.disposing);
+}
+
 /* Needs no lock. */
 static void give_back(list_t *disposals, bool despite_holds)
 {
@@ -79,6 +92,8 @@ static void give_back(list_t *disposals, bool despite_holds)
             break;
         disposal_t *disposal = LIST_OWNER(node, disposal_t, in_devices);
         const weft_device_t *device = disposal->device;
+        if (disposal->done)
+            continue;
         if (disposal->thing == THING_IMPORT)
             device->calls->ipc_close(device, disposal->base);
         else if (disposal->thing == THING_PIN)
@@ -126,7 +141,6 @@ static void join_disposer(context_t *context)
         return;
     pthread_join(devices->disposer, NULL);
     move_all(&devices->disposing, &devices->disposals);
-    forget_done(context);
 }
 
 void disposals_start(context_t *context)
@@ -135,6 +149,7 @@ void disposals_start(context_t *context)
     if (devices->disposer_busy)
         return;
     join_disposer(context);
+    forget_done(context);
     if (holds || list_empty(&devices->disposals))
         return;
     move_all(&devices->disposals, &devices->disposing);

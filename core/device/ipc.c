@@ -149,7 +149,7 @@ static import_t *import_open(context_t *context, int peer, const weft_device_ref
         return NULL;
     close_predecessors(context, peer, ref);
     void *base = NULL;
-    bool may_be_open = context->devices.disposer_busy || !list_empty(&context->devices.disposals);
+    bool may_be_open = disposals_have_import(context);
     weft_status_t status = device->calls->ipc_open(device, ref->handle, &base);
     if (status != WEFT_OK && may_be_open) { /* so the next message tries again */
         disposals_start(context);

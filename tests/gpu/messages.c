@@ -262,12 +262,19 @@ void ipc_is_used_and_cached(void)
     run_on_gpus("aa", use_ipc, "WEFT_NET=shm");
 }
 
+/* Memory that cannot be given back yet is no reason to expect better of the next message. */
 static void refuse_ipc(weft_comm_t *comm)
 {
+    void *spare;
+    const weft_opts_t *held = &WEFT_OPTS(.stream = test_stream_create());
+    CHECK_OK(weft_mem_alloc(comm, MIB, &WEFT_OPTS(.memory = test_gpu_memory()), &spare));
+    CHECK_OK(weft_recv(comm, NULL, 0, test_rank(), 9, NULL, held));
+    CHECK_OK(weft_mem_free(comm, spare));
     test_gpu_inject(TEST_GPU_NO_IPC);
     void *buffer = test_gpu_alloc(MIB);
     pass(comm, buffer, MIB, 1, false);
     pass(comm, buffer, MIB, 2, true);
+    CHECK_OK(weft_send(comm, NULL, 0, test_rank(), 9, NULL));
 }
 
 void refused_ipc_falls_back(void)
