@@ -42,40 +42,64 @@ bool census_of_one(census_t *census, int rank, const host_t *host, uint16_t port
     return true;
 }
 
-/* Only the first `known` hosts can be the same as this one. */
-static int add_host(census_t *census, int known, const host_t *host)
+typedef struct known_host {
+    uint64_t id;
+    int index;
+} known_host_t;
+
+static int by_id(const void *left, const void *right)
 {
-    for (int i = known - 1; i >= 0; i--) {
-        host_t *same = &census->hosts[i];
-        if (same->id != host->id)
-            continue;
-        CPU_OR(&same->cpus, &same->cpus, &host->cpus);
-        if (same->quota && (!host->quota || host->quota > same->quota))
-            same->quota = host->quota;
-        return i;
+    uint64_t a = ((const known_host_t *)left)->id, b = ((const known_host_t *)right)->id;
+
+    return (a > b) - (a < b);
+}
+
+/* Only the `known` hosts, which are sorted, can be the same as this one. */
+static int add_host(census_t *census, const known_host_t *known, size_t count, const host_t *host)
+{
+    const known_host_t *found =
+        bsearch(&(known_host_t){host->id}, known, count, sizeof(*known), by_id);
+
+    if (!found) {
+        census->hosts[census->host_count] = *host;
+        return census->host_count++;
     }
-    census->hosts[census->host_count] = *host;
-    return census->host_count++;
+    host_t *same = &census->hosts[found->index];
+    CPU_OR(&same->cpus, &same->cpus, &host->cpus);
+    if (same->quota && (!host->quota || host->quota > same->quota))
+        same->quota = host->quota;
+    return found->index;
+}
+
+static bool add_hosts(census_t *census, const census_t *more, int *renumbered)
+{
+    size_t count = (size_t)census->host_count;
+    known_host_t *known = calloc(count + 1, sizeof(*known));
+
+    if (!known)
+        return false;
+    for (int i = 0; i < census->host_count; i++)
+        known[i] = (known_host_t){census->hosts[i].id, i};
+    qsort(known, count, sizeof(*known), by_id);
+    for (int i = 0; i < more->host_count; i++)
+        renumbered[i] = add_host(census, known, count, &more->hosts[i]);
+    free(known);
+    return true;
 }
 
 bool census_append(census_t *census, const census_t *more)
 {
-    int known = census->host_count;
-
     if (more->first != census->first + census->ranks ||
-        !reserve(census, census->ranks + more->ranks, known + more->host_count))
+        !reserve(census, census->ranks + more->ranks, census->host_count + more->host_count))
         return false;
     int *renumbered = calloc((size_t)more->host_count, sizeof(*renumbered));
-    if (!renumbered)
-        return false;
-    for (int i = 0; i < more->host_count; i++)
-        renumbered[i] = add_host(census, known, &more->hosts[i]);
-    for (int i = 0; i < more->ranks; i++) {
+    bool added = renumbered && add_hosts(census, more, renumbered);
+    for (int i = 0; added && i < more->ranks; i++) {
         census->host_of[census->ranks] = renumbered[more->host_of[i]];
         census->ports[census->ranks++] = more->ports[i];
     }
     free(renumbered);
-    return true;
+    return added;
 }
 
 typedef struct load {
