@@ -28,6 +28,7 @@ typedef struct shrink {
     double deadline;
     int leader;          /* all lower ranks are out */
     int told;            /* the leader that this rank has joined, or asked for; or -1 */
+    int awaited;         /* as the leader: the ranks before this one have joined or are gone */
     double leader_until; /* how long the leader has to decide */
     decision_t *decision;
     uint8_t joined[];
@@ -197,6 +198,7 @@ static void lead(weft_comm_t *comm, double now)
     int own = comm->group.rank;
     if (shrink->told != own) {
         shrink->told = own;
+        shrink->awaited = own + 1;
         if (shrink->deadline < shrink->leader_until)
             shrink->deadline = shrink->leader_until;
         double milliseconds = (shrink->deadline - now) * 1000;
@@ -205,8 +207,8 @@ static void lead(weft_comm_t *comm, double now)
                 notice_send_number(comm, rank, NOTICE_SHRINK_ASK,
                                    milliseconds < 1e18 ? (uint64_t)(milliseconds + 1) : UINT64_MAX);
     }
-    for (int rank = own + 1; rank < comm->group.ranks && now < shrink->deadline; rank++)
-        if (!shrink->joined[rank] && !is_gone(comm, rank))
+    for (; shrink->awaited < comm->group.ranks && now < shrink->deadline; shrink->awaited++)
+        if (!shrink->joined[shrink->awaited] && !is_gone(comm, shrink->awaited))
             return;
     for (int rank = own + 1; rank < comm->group.ranks; rank++)
         if (comm->peers[rank] && comm->peers[rank]->departed)
