@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "failure.h"
+#include "members.h"
 #include "rma/hooks.h"
 #include "shared.h"
 
@@ -23,39 +24,21 @@ static void rate_links(const job_t *job, weft_group_t *group)
     }
 }
 
-/* The group's two arrays are one allocation, which `job_rank` points to. */
 static bool group_fill(const context_t *context, const int *job_ranks, int ranks,
                        weft_group_t *group)
 {
     const job_t *job = &context->job;
-    int *job_rank = malloc(2 * (size_t)ranks * sizeof(int));
-    int *numbers = calloc((size_t)context->roster->hosts, sizeof(int));
-    if (!job_rank || !numbers) {
-        free(job_rank);
-        free(numbers);
-        return false;
-    }
-    int *host_of = job_rank + ranks;
     bool reproducible = job->setting[SETTING_REPRODUCIBLE]->number;
     *group = (weft_group_t){
         .size = sizeof(*group),
         .ranks = ranks,
-        .host_of = host_of,
-        .job_rank = job_rank,
         .crowding = context->roster->crowding,
         .reproducible = reproducible,
         .narrow_partials = job->setting[SETTING_NARROW_PARTIALS]->number && !reproducible,
     };
-    for (int rank = 0; rank < ranks; rank++) {
-        job_rank[rank] = job_ranks ? job_ranks[rank] : rank;
-        if (job_rank[rank] == job->view.rank)
-            group->rank = rank;
-        int *number = &numbers[context->roster->host_of[job_rank[rank]]];
-        if (!*number)
-            *number = ++group->hosts;
-        host_of[rank] = *number - 1;
-    }
-    free(numbers);
+    if (!members_fill(group, job_ranks, context->roster->host_of, context->roster->hosts))
+        return false;
+    group->rank = members_find(group, job->view.rank);
     rate_links(job, group);
     return true;
 }
@@ -97,7 +80,7 @@ static void comm_free(weft_comm_t *comm)
     one_sided_free(comm->one_sided);
     free(comm->chooser);
     free(comm->spare_arrays);
-    free((void *)comm->group.job_rank);
+    members_free(&comm->group);
     free(comm);
 }
 
@@ -120,17 +103,6 @@ void comm_close(weft_comm_t *comm)
     context_flush_trace(context);
     if (--comm->references == 0)
         comm_free(comm);
-}
-
-int comm_member(const weft_comm_t *comm, int job_rank)
-{
-    const weft_group_t *group = &comm->group;
-    if (job_rank >= 0 && job_rank < group->ranks && group->job_rank[job_rank] == job_rank)
-        return job_rank;
-    for (int rank = 0; rank < group->ranks; rank++)
-        if (group->job_rank[rank] == job_rank)
-            return rank;
-    return -1;
 }
 
 label_t rank_label(const weft_comm_t *comm, int rank)

@@ -104,8 +104,6 @@ weft_status_t comm_create(context_t *context, uint64_t id, const int *job_ranks,
                           weft_comm_t **comm);
 /* Tells the peers, and frees all but what requests need. Drops the user's reference. */
 void comm_close(weft_comm_t *comm);
-/* The member with that job rank, or -1. */
-int comm_member(const weft_comm_t *comm, int job_rank);
 /* "rank 2 (host a)" */
 label_t rank_label(const weft_comm_t *comm, int rank);
 

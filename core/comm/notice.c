@@ -3,6 +3,7 @@
 
 #include "clock.h"
 #include "failure.h"
+#include "members.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -135,7 +136,7 @@ static void handle_message(context_t *context, control_event_t *event)
                 discard(event);
             return;
         }
-        arrival.rank = comm_member(arrival.comm, event->peer);
+        arrival.rank = members_find(&arrival.comm->group, event->peer);
     }
     if (!arrival.in.bad && arrival.rank >= 0)
         kinds[kind].handle(&arrival);
@@ -149,7 +150,7 @@ static void handle_end(context_t *context, control_event_t *event)
 {
     LIST_EACH (node, &context->comms) {
         weft_comm_t *comm = LIST_OWNER(node, weft_comm_t, in_context);
-        int rank = comm_member(comm, event->peer);
+        int rank = members_find(&comm->group, event->peer);
         if (event->kind == CONTROL_FAULT && (rank >= 0 || event->peer < 0))
             verdict_raise(comm, WEFT_ERR_SYSTEM, "%s could not keep in touch with the others: %s",
                           rank_label(comm, comm->group.rank).text, (const char *)event->data);
@@ -192,7 +193,7 @@ void notices_replay(weft_comm_t *comm)
             handle_message(context, unpark(parked));
     }
     for (const control_event_t *event = context->ended_peers; event; event = event->next) {
-        int rank = comm_member(comm, event->peer);
+        int rank = members_find(&comm->group, event->peer);
         if (rank >= 0)
             departure_of_process(comm, rank, event);
     }
