@@ -51,11 +51,12 @@ static void caller_drop(net_t *net, caller_t *caller)
     free(caller);
 }
 
+/* The newest first, so that connecting to every rank in turn does not take quadratic time. */
 static endpoint_t *endpoint_greeted(net_t *net, const uint8_t hello[TOKEN_BYTES])
 {
     endpoint_t *endpoint;
 
-    LIST_EACH (endpoint, &net->endpoints)
+    TAILQ_FOREACH_REVERSE (endpoint, &net->endpoints, endpoint_list, list)
         if (!endpoint->link->leads && !endpoint->cause[0] && token_equal(endpoint->hello, hello))
             return endpoint;
     return NULL;
