@@ -44,8 +44,10 @@ static weft_status_t create(const weft_host_t *host, const weft_job_t *job,
     *gpu = (gpu_t){host, job, (size_t)host->setting(job, settings[0].name)->number};
     weft_status_t status =
         executor_create(host, group, p2p_algorithms, p2p_layout_create(group), &gpu->flat);
-    if (status == WEFT_OK && group->hosts > 1)
-        status = executor_create(host, group, hier_algorithms, hosts_create(group), &gpu->layered);
+    if (status == WEFT_OK)
+        status = hier_create(host, group, &gpu->layered);
+    if (status == WEFT_ERR_UNSUPPORTED)
+        status = WEFT_OK;
     executor_t *executors[] = {gpu->flat, gpu->layered};
     for (int i = 0; i < 2 && executors[i]; i++)
         executors[i]->scratch_budget = PIECES_OF_SCRATCH * gpu->chunk_bytes;

@@ -1,5 +1,12 @@
 #include "hier.h"
 
+#include "executor.h"
+
+/* Tables and plans have a cell for each layer of each host. One large host among many small ones
+ * would make that quadratic in the ranks. */
+#define FEW_CELLS 4096
+#define MOST_CELLS_PER_RANK 4
+
 /* Leaders: one rank of each host crosses the network, in log N steps. Rails: all of them do, each
  * with a part of the data. */
 enum family {
@@ -425,3 +432,17 @@ const plan_algorithm_t hier_algorithms[] = {
     },
     {[WEFT_COLL_ALLREDUCE] = ALLREDUCE(RAILS_HALVING)},
 };
+
+weft_status_t hier_create(const weft_host_t *host, const weft_group_t *group, void **coll)
+{
+    if (group->hosts == 1)
+        return host->fail(WEFT_ERR_UNSUPPORTED, "all ranks are on one host");
+    int largest = hosts_largest(group);
+    size_t cells = (size_t)largest * (size_t)group->hosts;
+    if (cells > plan_max(FEW_CELLS, MOST_CELLS_PER_RANK * (size_t)group->ranks))
+        return host->fail(WEFT_ERR_UNSUPPORTED,
+                          "one host has %d ranks, over %d times the average of the %d hosts",
+                          largest, MOST_CELLS_PER_RANK, group->hosts);
+    return executor_create(host, group, hier_algorithms, largest ? hosts_create(group) : NULL,
+                           coll);
+}

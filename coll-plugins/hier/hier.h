@@ -12,4 +12,8 @@
 extern const char *const hier_names[];
 extern const plan_algorithm_t hier_algorithms[];
 
+/* Makes an executor for them. WEFT_ERR_UNSUPPORTED, on all ranks alike, if the group has one host
+ * or very unequal ones. */
+weft_status_t hier_create(const weft_host_t *host, const weft_group_t *group, void **coll);
+
 #endif

@@ -8,17 +8,24 @@ static size_t cell(int major, int width, int minor)
     return (size_t)major * (size_t)width + (size_t)minor;
 }
 
-static hosts_t *allocate(const weft_group_t *group)
+int hosts_largest(const weft_group_t *group)
 {
     int *sizes = calloc((size_t)group->hosts, sizeof *sizes);
     if (!sizes)
-        return NULL;
+        return 0;
     int layers = 0;
     for (int rank = 0; rank < group->ranks; rank++)
         if (++sizes[group->host_of[rank]] > layers)
             layers++;
     free(sizes);
+    return layers;
+}
 
+static hosts_t *allocate(const weft_group_t *group)
+{
+    int layers = hosts_largest(group);
+    if (!layers)
+        return NULL;
     size_t cells = cell(layers, group->hosts, 0);
     hosts_t *hosts = calloc(1, sizeof *hosts + ((size_t)group->hosts + 3 * cells) * sizeof(int));
     if (!hosts)

@@ -31,6 +31,8 @@ typedef struct hosts {
     int storage[];
 } hosts_t;
 
+/* The most ranks on one host. 0 if there is no memory. */
+int hosts_largest(const weft_group_t *group);
 /* To be freed. NULL if there is no memory. */
 hosts_t *hosts_create(const weft_group_t *group);
 

@@ -13,9 +13,7 @@ static weft_status_t create(const weft_host_t *host, const weft_job_t *job,
                             const weft_group_t *group, void **coll)
 {
     (void)job;
-    if (group->hosts == 1)
-        return host->fail(WEFT_ERR_UNSUPPORTED, "all ranks are on one host");
-    return executor_create(host, group, hier_algorithms, hosts_create(group), coll);
+    return hier_create(host, group, coll);
 }
 
 const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
