@@ -17,6 +17,7 @@
 
 #define KEY "weft.ticket"
 #define POLL_MICROSECONDS 1000
+#define LINGER_MICROSECONDS 100000
 #define FENCE_PENDING 1 /* no status of PMIx is positive */
 
 static px_calls_t pmix;
@@ -26,6 +27,19 @@ static pid_t lasting_user;
 static bool in_fence;
 static px_process_t fence_self;
 static atomic_int fence_status;
+
+/* A server acknowledges PMIx_Finalize on one thread before another has noted it. If the socket
+ * closes in between, it counts the rank out of all later fences, and an MPI_Init after weft hangs.
+ * The library joins its thread between the acknowledgement and the close, so that thread is made
+ * slow to end, by the destructor of a key. */
+static pthread_key_t lingers;
+static bool can_linger;
+
+static void linger(void *unused)
+{
+    (void)unused;
+    usleep(LINGER_MICROSECONDS);
+}
 
 static void load(void)
 {
@@ -47,6 +61,7 @@ static void load(void)
         loaded = (*(void **)symbols[i].slot = dlsym(library, symbols[i].name)) != NULL;
     if (!loaded)
         snprintf(load_error, sizeof(load_error), "%s", dlerror());
+    can_linger = loaded && pthread_key_create(&lingers, linger) == 0;
 }
 
 static weft_status_t prepare(void)
@@ -152,9 +167,12 @@ weft_status_t pmix_count(int *ranks, int *local_ranks)
     return status;
 }
 
+/* On the library's thread. */
 static void end_fence(int status, void *context)
 {
     (void)context;
+    if (can_linger)
+        pthread_setspecific(lingers, &lingers);
     atomic_store(&fence_status, status);
 }
 
@@ -173,7 +191,7 @@ static weft_status_t begin_fence(int rank, char *text)
     atomic_store(&fence_status, FENCE_PENDING);
     int begun = pmix.begin_fence(NULL, 0, &collect, 1, end_fence, NULL);
     if (begun != PX_SUCCESS)
-        end_fence(begun == PX_DONE_AT_ONCE ? PX_SUCCESS : begun, NULL);
+        atomic_store(&fence_status, begun == PX_DONE_AT_ONCE ? PX_SUCCESS : begun);
     return WEFT_OK;
 }
 

@@ -50,9 +50,6 @@ class EitherMpi:
         script = f"WEFT_SECRET=${self.rank_variable} WEFT_INIT_TIMEOUT=1 {PROBE}; true"
         self.assertIn("WEFT_SECRET differs", self.stderr_of(*self.local(2), "sh", "-c", script))
 
-    def version(self):
-        return self.call(self.local(1)[0], "--version").stdout
-
     def stderr_of(self, *command):
         return self.start(*command).communicate(timeout=cluster.TIME_LIMIT)[1]
 
@@ -63,8 +60,6 @@ class EitherMpi:
             "join mpi-init mpi-compare mpi-finalize",
         ):
             with self.subTest(steps):
-                if steps.startswith("join") and "(Open MPI) 5." in self.version():
-                    self.skipTest("Open MPI 5 must come first: see docs/clusters.md")
                 self.launch(SPREAD, *self.spread(), self.mpi_probe(), *steps.split())
 
     def test_the_innermost_of_it_and_weft_run_wins(self):
