@@ -20,9 +20,9 @@ static void dial_next(link_t *link, int last_error)
         const inet_route_t *route = &routes[link->dial.attempts % count];
         size_t round = link->dial.attempts++ / count;
         link->dial.deadline = exporter.now + (FIRST_PATIENCE_SECONDS << 2 * round);
-        link->line.fd =
+        link->line = line_of(
             inet_dial(route->same_subnet ? &exporter.addresses.addresses[route->local] : NULL,
-                      &handle->addresses[route->remote], handle->port);
+                      &handle->addresses[route->remote], handle->port));
         last_error = errno;
     }
     char text[INET_TEXT_BYTES];

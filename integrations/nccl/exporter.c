@@ -154,6 +154,7 @@ static void in_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     started = false;
+    lines_drop_in_child();
 }
 
 __attribute__((constructor)) static void watch_forks(void)

@@ -184,6 +184,10 @@ __typeof__(*services.segment_release) segment_release;
 
 /* ---- line.c ---- */
 
+/* Takes a new socket, or -1, for line_close to close. */
+line_t line_of(int fd);
+/* Closes a forked child's copies, which would hide its parent's death from the peers. */
+void lines_drop_in_child(void);
 /* Reads on until `record` has `bytes`. 1: it has; 0: not yet; -1: the line has ended, see errno. */
 int line_read(line_t *line, void *record, size_t bytes);
 /* All or nothing, with errno. */
@@ -212,6 +216,8 @@ void link_tell(link_t *link, note_kind_t kind, uint64_t number, const void *body
 /* Has the link end soon, for the first cause given. Safe in a plugin's callback. */
 void link_fail(link_t *link, nccl_result_t result, const char *format, ...) WEFT_PRINTF(3);
 void link_close_endpoint(link_t *link);
+/* Ends it now: the plugin touches none of its buffers again. */
+void link_end(link_t *link);
 /* Tells NCCL why the link has ended. */
 nccl_result_t link_report(const link_t *link);
 void link_destroy(link_t *link);
@@ -231,6 +237,8 @@ nccl_result_t transfer_test(request_t *request, int *done, int *bytes);
 /* False if the peer claims more than was sent. */
 bool transfer_take_receipt(link_t *link, uint64_t count);
 void transfer_send_receipts(void);
+/* Ends each link on which the plugin may still touch the region. */
+void transfer_cancel_in(const region_t *region);
 /* Once the endpoint is closed. */
 void transfer_drop_all(link_t *link);
 

@@ -57,7 +57,7 @@ void link_close_endpoint(link_t *link)
     link->plugin = NULL;
 }
 
-static void end(link_t *link)
+void link_end(link_t *link)
 {
     if (link->phase == PHASE_ENDED)
         return;
@@ -81,7 +81,7 @@ static void take_note(link_t *link, const note_t *note)
         link_fail(link, NCCL_REMOTE_ERROR, "the peer has closed the connection");
     else
         link_fail(link, NCCL_INTERNAL_ERROR, "the peer has sent a malformed note");
-    end(link);
+    link_end(link);
 }
 
 static void read_notes(link_t *link)
@@ -114,7 +114,7 @@ void link_advance(link_t *link)
     if (link->phase == PHASE_AGREEING && link->result == NCCL_OK)
         handshake_advance(link);
     if (link->result != NCCL_OK && exporter.now >= link->ends_at)
-        end(link);
+        link_end(link);
 }
 
 nccl_result_t link_report(const link_t *link)
@@ -124,7 +124,7 @@ nccl_result_t link_report(const link_t *link)
 
 void link_destroy(link_t *link)
 {
-    end(link);
+    link_end(link);
     transfer_drop_all(link);
     TAILQ_REMOVE(&exporter.links, link, list);
     free(link);

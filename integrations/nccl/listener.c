@@ -14,8 +14,9 @@
 static nccl_result_t open_door(void)
 {
     const weft_value_t *ports = setting("WEFT_PORT_RANGE");
-    exporter.door = inet_listen(exporter.job.loopback_only ? exporter.addresses.addresses : NULL,
-                                (int)ports->number, (int)ports->last, &exporter.port);
+    int fd = inet_listen(exporter.job.loopback_only ? exporter.addresses.addresses : NULL,
+                         (int)ports->number, (int)ports->last, &exporter.port);
+    exporter.door = line_of(fd).fd;
     if (exporter.door >= 0)
         return NCCL_OK;
     return refuse(NCCL_SYSTEM_ERROR, "cannot listen: %m%s",
@@ -102,7 +103,7 @@ static bool take_caller(void)
     }
     if (exporter.caller_count >= exporter.listener_count + SPARE_CALLERS)
         dismiss(TAILQ_FIRST(&exporter.callers));
-    caller->line = (line_t){fd};
+    caller->line = line_of(fd);
     TAILQ_INSERT_TAIL(&exporter.callers, caller, list);
     exporter.caller_count++;
     hear(caller);

@@ -56,8 +56,11 @@ static void forget_withdrawn(void)
     }
 }
 
+/* An abort frees the memory next, and closes its link only then. */
 void region_withdraw(region_t *region)
 {
+    if (region->requests)
+        transfer_cancel_in(region);
     region->withdrawn = true;
     exporter.withdrawn_regions++;
     forget_withdrawn();

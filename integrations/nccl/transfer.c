@@ -239,6 +239,18 @@ nccl_result_t transfer_test(request_t *request, int *done, int *bytes)
     return NCCL_OK;
 }
 
+void transfer_cancel_in(const region_t *region)
+{
+    link_t *link;
+    LIST_EACH (link, &exporter.links)
+        for (const request_t *request = link->requests; request < link->requests + WINDOW;
+             request++)
+            if (request->busy && !request->carried && request->region == region) {
+                link_fail(link, NCCL_BAD_USAGE, "memory was deregistered during a transfer");
+                link_end(link);
+            }
+}
+
 void transfer_drop_all(link_t *link)
 {
     drop_due_receipt(link);

@@ -18,11 +18,12 @@
 #define PARCELS NCCL_OLD_REQUESTS
 #define LIST_EACH(item, head) TAILQ_FOREACH(item, head, list)
 
-/* A library that has started. It lasts as long as the process. */
+/* A library whose init has been called. It lasts as long as the process. */
 typedef struct library {
     struct library *next;
     vendor_t vendor;
     int device_count;
+    char failure[512]; /* why it cannot be used, or "" */
 } library_t;
 
 typedef struct net {

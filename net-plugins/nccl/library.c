@@ -117,36 +117,45 @@ static bool is_complete(const nccl_table_t *table)
            table->close_receiver && table->close_listener;
 }
 
+static void initialise(library_t *library)
+{
+    const nccl_table_t *table = library->vendor.table;
+    const size_t room = sizeof(library->failure);
+    has_warned = false;
+    nccl_result_t result = vendor_init(&library->vendor, take_log);
+    if (result != NCCL_OK)
+        snprintf(library->failure, room, "does not start: %s", library_complaint(result));
+    else if (!is_complete(table))
+        snprintf(library->failure, room, "has a table that lacks a required slot");
+    else if (table->count_devices(&library->device_count) != NCCL_OK || library->device_count <= 0)
+        snprintf(library->failure, room, "finds no device");
+}
+
+/* As in NCCL, a library that has failed gets no second init: few are written to take one. */
 static library_t *start(search_t *search, const char *name)
 {
     void *loaded = load(search, name);
     if (!loaded)
         return NULL;
-    library_t fresh = {.next = started, .vendor = vendor_find(loaded, search->version)};
-    const nccl_table_t *table = fresh.vendor.table;
-    if (!table || !table->init.v6)
+    vendor_t vendor = vendor_find(loaded, search->version);
+    if (!vendor.table || !vendor.table->init.v6)
         return search->version
                    ? note_failure(search, "%s has no ncclNetPlugin_v%d (" SETTING_ABI "); ", name,
                                   search->version)
                    : note_failure(search, "%s has no ncclNetPlugin_v%d to v%d; ", name,
                                   NCCL_OLDEST_ABI, NCCL_NEWEST_ABI);
-    for (library_t *known = started; known; known = known->next)
-        if (known->vendor.table == table && known->vendor.version == fresh.vendor.version)
-            return known;
-
-    has_warned = false;
-    nccl_result_t result = vendor_init(&fresh.vendor, take_log);
-    if (result != NCCL_OK)
-        return note_failure(search, "%s does not start: %s; ", name, library_complaint(result));
-    if (!is_complete(table))
-        return note_failure(search, "the table of %s lacks a required slot; ", name);
-    if (table->count_devices(&fresh.device_count) != NCCL_OK || fresh.device_count <= 0)
-        return note_failure(search, "%s finds no device; ", name);
-    library_t *library = malloc(sizeof(*library));
-    if (!library)
-        return note_failure(search, "there is no memory for %s; ", name);
-    *library = fresh;
-    return started = library;
+    library_t *library = started;
+    while (library &&
+           (library->vendor.table != vendor.table || library->vendor.version != vendor.version))
+        library = library->next;
+    if (!library) {
+        if (!(library = malloc(sizeof(*library))))
+            return note_failure(search, "there is no memory for %s; ", name);
+        *library = (library_t){.next = started, .vendor = vendor};
+        started = library;
+        initialise(library);
+    }
+    return library->failure[0] ? note_failure(search, "%s %s; ", name, library->failure) : library;
 }
 
 static library_t *start_first(search_t *search, const char *names)

@@ -79,6 +79,29 @@ void host_refuses_with_a_reason(void)
     check_inspection(OLD "OLD_LIBRARY_FAULT=gpu-only", unusable, "takes no host memory");
 }
 
+static void meet(weft_comm_t *comm)
+{
+    CHECK_STATUS(weft_barrier(comm, NULL), WEFT_OK);
+}
+
+static void inspect_twice(void)
+{
+    inspect();
+    inspect();
+}
+
+/* The old library aborts at a second init. */
+void host_starts_a_library_once(void)
+{
+    test_job_run(&(test_job_t){2, meet,
+                               .settings = HOSTING "OLD_LIBRARY_FAULT=no-device "
+                                                   "WEFT_NCCL_PLUGIN=" OLD_LIBRARY "," EXPORTER});
+    wanted_status = WEFT_ERR_PLUGIN;
+    wanted_words = "does not start: no driver";
+    test_job_run(
+        &(test_job_t){1, .main = inspect_twice, .settings = OLD "OLD_LIBRARY_FAULT=no-start"});
+}
+
 void host_does_not_host_itself(void)
 {
     check_inspection("WEFT_NET=nccl NCCL_NET_PLUGIN=" EXPORTER, WEFT_ERR_PLUGIN, "host itself");

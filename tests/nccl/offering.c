@@ -18,6 +18,7 @@
 #define THREADS 4
 #define LINKS_EACH 8
 #define STRANGERS 80
+#define MOST_NAPS 2000
 
 enum {
     FLAG_LISTENING,
@@ -249,6 +250,34 @@ void offer_stops_writing_when_closed(void)
 
 static int victim;
 
+/* NCCL's abort frees a buffer between withdrawing it and closing its link. */
+static void free_before_closing(void)
+{
+    static char data[LARGE];
+    bool sends = test_rank() == 0, aborts = test_rank() == victim;
+    void *link = join(), *region;
+    CHECK(!vendor_enrol(&plugin, link, data, LARGE, &region));
+    memset(data, aborts ? 0 : 2, LARGE);
+    test_barrier();
+    if (aborts) {
+        CHECK(post(link, sends, data, LARGE, region) && !plugin.table->withdraw(link, region));
+        memset(data, 1, LARGE);
+        test_flag_raise(FLAG_READY);
+    } else {
+        test_flag_wait(FLAG_READY, 1);
+        CHECK_EQUAL(finish(post(link, sends, data, LARGE, region), NULL), NCCL_REMOTE_ERROR);
+    }
+    test_barrier();
+    CHECK(!memchr(data, aborts ? 2 : 1, LARGE));
+    CHECK(!plugin.table->close_sender(link));
+}
+
+void offer_leaves_withdrawn_memory_alone(void)
+{
+    for (victim = 0; victim < 2; victim++)
+        run_on_each_plugin(2, free_before_closing);
+}
+
 static void outlive_the_peer(void)
 {
     char byte = 0;
@@ -264,6 +293,36 @@ void offer_reports_a_dead_peer(void)
 {
     for (victim = 0; victim < 2; victim++)
         run_on_each_plugin(2, outlive_the_peer);
+}
+
+/* As a data loader's worker would, the child outlives its parent. */
+static void outlive_a_peer_that_has_forked(void)
+{
+    char byte = 0;
+    void *link = join(), *listener, *second = NULL;
+    test_barrier();
+    CHECK(test_rank() != victim || !vendor_listen(&plugin, 0, shared_handle, &listener));
+    if (test_rank() == victim && fork() == 0) {
+        for (int naps = 0; naps < MOST_NAPS && !test_flag_count(FLAG_DONE); naps++)
+            usleep(10000);
+        test_flag_raise(FLAG_READY);
+        _exit(0);
+    }
+    test_barrier();
+    if (test_rank() == victim)
+        test_signal(victim, SIGKILL);
+    CHECK_EQUAL(finish(post(link, test_rank() == 0, &byte, 1, NULL), NULL), NCCL_REMOTE_ERROR);
+    while (vendor_connect(&plugin, 0, shared_handle, &second) == NCCL_OK)
+        CHECK(!second);
+    CHECK_THAT(!test_flag_count(FLAG_READY), "the child hid its parent's death");
+    test_flag_raise(FLAG_DONE);
+    test_flag_wait(FLAG_READY, 1);
+}
+
+void offer_reports_a_dead_peer_whose_child_lives(void)
+{
+    for (victim = 0; victim < 2; victim++)
+        run(2, outlive_a_peer_that_has_forked, "WEFT_NET=socket");
 }
 
 /* Both ends are in one process, and all links are on their way at once. */

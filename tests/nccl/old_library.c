@@ -198,6 +198,10 @@ static nccl_result_t init(nccl_logger_t *log_function)
     REQUIRE(!inner);
     inner = dlsym(dlopen(EXPORTER, RTLD_NOW), "ncclNetPlugin_v8");
     logger = log_function;
+    if (has_fault("no-start")) {
+        logger(NCCL_LEVEL_WARN, NCCL_TOPIC_INIT, __FILE__, __LINE__, "no driver");
+        return NCCL_SYSTEM_ERROR;
+    }
     ncclNetPlugin_v6 = (nccl_table_t){"old",
                                       {init},
                                       count_devices,
