@@ -5,9 +5,10 @@ include(CMakePackageConfigHelpers)
 install(DIRECTORY api/weft DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/weft)
 
-install(EXPORT weft-targets NAMESPACE weft:: FILE weft-config.cmake DESTINATION lib/cmake/weft)
+install(EXPORT weft-targets NAMESPACE weft:: DESTINATION lib/cmake/weft)
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION lib/cmake/weft)
+install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
+        DESTINATION lib/cmake/weft)
 
 configure_file(cmake/weft.pc.in weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)

@@ -14,7 +14,11 @@ FLAGS = f"-fsanitize={SANITIZE}" if SANITIZE else ""
 PROJECT = f"""
 cmake_minimum_required(VERSION 3.20)
 project(user C)
+set(PACKAGE_VERSION mine)
 find_package(weft 0.1 REQUIRED)
+if(NOT PACKAGE_VERSION STREQUAL mine)
+  message(FATAL_ERROR "find_package(weft) has set PACKAGE_VERSION")
+endif()
 add_executable(program "{EXAMPLE}")
 target_link_libraries(program weft::weft)
 """
@@ -46,8 +50,11 @@ class MovedInstallTest(ToolTest):
         self.check_program()
 
     def test_cmake(self):
+        """Through a link, as when CMake comes to a package's /usr/lib by way of /lib."""
+        root = self.folder()
+        (root / "lib").symlink_to(self.prefix / "lib")
         (self.work / "CMakeLists.txt").write_text(PROJECT)
-        options = [f"-DCMAKE_PREFIX_PATH={self.prefix}", f"-DCMAKE_C_FLAGS={FLAGS}"]
+        options = [f"-DCMAKE_PREFIX_PATH={root}", f"-DCMAKE_C_FLAGS={FLAGS}"]
         self.call("cmake", "-S", self.work, "-B", self.work, *options)
         self.call("cmake", "--build", self.work)
         self.check_program()
