@@ -443,6 +443,17 @@ typedef struct weft_stats {
 
 WEFT_API weft_status_t weft_comm_stats(const weft_comm_t *comm, weft_stats_t *stats);
 
+/* ---- Tuning ---- */
+
+struct weft_tuner_vtable; /* see weft/plugin/tuner.h */
+
+/* Local. From now on the tuner's `price` runs with `state` after the job's tuners, and so has the
+ * last word on this communicator's algorithms. No other slot is used, and `price` must not call
+ * weft. Earlier choices are forgotten, and NULL takes the tuner away. All ranks must do alike
+ * between the same two collectives, which weft does not check. Refused while one is pending. */
+WEFT_API weft_status_t weft_comm_set_tuner(weft_comm_t *comm, const struct weft_tuner_vtable *tuner,
+                                           void *state);
+
 /* ---- What is installed ---- */
 
 typedef struct weft_plugin_report {

@@ -1,9 +1,12 @@
 /* Picks the algorithm for a shape, the same one on every rank, and remembers the outcome. */
 #include "collective.h"
+#include "error.h"
+#include "failure.h"
 #include "hash.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define CACHE_SETS 32
 #define CACHE_WAYS 2
@@ -11,6 +14,8 @@
 typedef struct chooser {
     selection_t cache[CACHE_SETS][CACHE_WAYS]; /* the newest first */
     weft_coll_choice_t **choices;              /* what the tuners see of `candidates` */
+    weft_tuner_vtable_t own_tuner;             /* from weft_comm_set_tuner, if it has a `price` */
+    void *own_state;
     selection_t candidates[];
 } chooser_t;
 
@@ -64,6 +69,8 @@ static const selection_t *cheapest(weft_comm_t *comm, const weft_coll_shape_t *s
     for (int i = tuners->count - 1; i >= 0; i--)
         tuners->at[i]->tuner.price(tuners->at[i]->state, &comm->group, shape, chooser->choices,
                                    count);
+    if (chooser->own_tuner.price)
+        chooser->own_tuner.price(chooser->own_state, &comm->group, shape, chooser->choices, count);
     const selection_t *best = chooser->candidates;
     for (size_t i = 1; i < count; i++)
         if (chooser->candidates[i].choice.seconds < best->choice.seconds)
@@ -85,4 +92,27 @@ const selection_t *chooser_select(weft_comm_t *comm, const weft_coll_shape_t *sh
         set[way] = set[way - 1];
     set[0] = *best;
     return set;
+}
+
+static weft_status_t set_tuner(weft_comm_t *comm, const weft_tuner_vtable_t *tuner, void *state)
+{
+    if (tuner && !(WEFT_HAS(tuner, price) && tuner->price))
+        return error_set(WEFT_ERR_INVALID, "weft_comm_set_tuner needs a table with a `price`, and "
+                                           "whose `size` is set to its sizeof");
+    if (comm->verdict.status)
+        return verdict_report(comm, "weft_comm_set_tuner");
+    /* A queued call chooses when it starts, which one rank may have done and another not. */
+    if (!list_empty(&comm->collectives))
+        return error_set(WEFT_ERR_INVALID, "weft_comm_set_tuner was called while a collective is "
+                                           "pending; wait for that first");
+    comm->chooser->own_tuner.price = tuner ? tuner->price : NULL;
+    comm->chooser->own_state = state;
+    memset(comm->chooser->cache, 0, sizeof(comm->chooser->cache));
+    return WEFT_OK;
+}
+
+weft_status_t weft_comm_set_tuner(weft_comm_t *comm, const weft_tuner_vtable_t *tuner, void *state)
+{
+    weft_status_t status = comm_enter(comm, __func__);
+    return status ? status : comm_exit(comm, set_tuner(comm, tuner, state));
 }

@@ -11,13 +11,16 @@
 
 static void rate_links(const job_t *job, weft_group_t *group)
 {
+    group->local_net = group->remote_net = "";
     for (int i = job->nets.count - 1; i >= 0; i--) {
         const weft_probe_t *probe = &job->nets.at[i]->probe;
         if (probe->reach & WEFT_REACH_LOCAL) {
+            group->local_net = job->nets.at[i]->info.name;
             group->local_latency = probe->latency;
             group->local_bandwidth = probe->bandwidth;
         }
         if (probe->reach & WEFT_REACH_REMOTE) {
+            group->remote_net = job->nets.at[i]->info.name;
             group->remote_latency = probe->latency;
             group->remote_bandwidth = probe->bandwidth;
         }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define CARRIER "message"
+#define BASE_TUNER "model"
 #define KNOWN_REACH (WEFT_REACH_LOCAL | WEFT_REACH_REMOTE)
 
 typedef struct request {
@@ -65,6 +66,11 @@ void selection_sort(job_t *job, weft_kind_t kind,
             list->at[place] = list->at[place - 1];
         list->at[place] = moved;
     }
+}
+
+bool selection_is_base_tuner(const plugin_t *plugin)
+{
+    return plugin->info.kind == WEFT_KIND_TUNER && strcmp(plugin->info.name, BASE_TUNER) == 0;
 }
 
 bool selection_scores_better(const plugin_t *a, const plugin_t *b, const void *unused)
@@ -213,13 +219,18 @@ static weft_status_t drop_unsupported_nets(job_t *job)
     return WEFT_OK;
 }
 
-/* The carrier comes with any list of names, as it takes what the other plugins decline. */
+/* The plugin that comes with any list of names, as it takes what the others decline; or NULL. */
+static const char *companion_of(weft_kind_t kind)
+{
+    return kind == WEFT_KIND_RMA ? CARRIER : kind == WEFT_KIND_TUNER ? BASE_TUNER : NULL;
+}
+
 static bool is_wanted(const request_t *requests, const entry_t *entry)
 {
     const wishes_t *wishes = &requests[entry->kind].wishes;
+    const char *companion = companion_of(entry->kind);
     return wishes_allow(wishes, entry->name) ||
-           (entry->kind == WEFT_KIND_RMA && wishes_are_names(wishes) &&
-            strcmp(entry->name, CARRIER) == 0);
+           (companion && wishes_are_names(wishes) && strcmp(entry->name, companion) == 0);
 }
 
 static weft_status_t choose(job_t *job, weft_kind_t kind, const request_t *request)
@@ -229,9 +240,10 @@ static weft_status_t choose(job_t *job, weft_kind_t kind, const request_t *reque
     if (wishes_are_names(wishes)) {
         for (int i = 0; i < wishes->count && status == WEFT_OK; i++)
             status = try_entry(job, request->named[i], true);
-        entry_t *carrier = kind == WEFT_KIND_RMA ? catalog_find(job, kind, span_of(CARRIER)) : NULL;
-        if (carrier && status == WEFT_OK)
-            status = try_entry(job, carrier, false);
+        const char *name = companion_of(kind);
+        entry_t *companion = name ? catalog_find(job, kind, span_of(name)) : NULL;
+        if (companion && status == WEFT_OK)
+            status = try_entry(job, companion, false);
     } else {
         for (entry_t *entry = job->catalog->first; entry && status == WEFT_OK; entry = entry->next)
             if (entry->kind == kind && entry->state != ENTRY_SHADOWED &&

@@ -20,6 +20,8 @@ void selection_drop(job_t *job, plugin_t *plugin);
 void selection_sort(job_t *job, weft_kind_t kind,
                     bool (*before)(const plugin_t *a, const plugin_t *b, const void *context),
                     const void *context);
+/* Whether it is the tuner that sets every price anew, and so must run before all others. */
+bool selection_is_base_tuner(const plugin_t *plugin);
 /* The order of detection: by score, then by name. */
 bool selection_scores_better(const plugin_t *a, const plugin_t *b, const void *unused);
 

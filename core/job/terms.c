@@ -291,12 +291,19 @@ static weft_status_t add_build(sheet_t *sheet, const plugin_t *plugin)
     return add_fact(sheet, subject, shown, digest);
 }
 
-static weft_status_t add_fingerprint(sheet_t *sheet, const plugin_t *tuner)
+/* The tuner's settings are shown, as they say where its data came from, but not compared. */
+static weft_status_t add_fingerprint(sheet_t *sheet, const job_t *job, const plugin_t *tuner)
 {
-    char subject[FACT_TEXT_BYTES], shown[FACT_TEXT_BYTES];
+    char subject[FACT_TEXT_BYTES], shown[2 * FACT_TEXT_BYTES];
     uint64_t fingerprint = tuner->tuner.fingerprint(tuner->state);
     snprintf(subject, sizeof(subject), "the data of the tuner plugin %s", tuner->info.name);
     snprintf(shown, sizeof(shown), "fingerprint %016" PRIx64, fingerprint);
+    for (size_t i = 0; i < tuner->info.setting_count; i++) {
+        weft_setting_t row = descriptor_row(&tuner->info, i);
+        if (!(row.flags & WEFT_SETTING_SECRET))
+            text_append(shown, sizeof(shown), ", ", "%s=%s", row.name,
+                        settings_find(job->settings, row.name)->value.text);
+    }
     return add_fact(sheet, subject, shown, fingerprint);
 }
 
@@ -318,7 +325,7 @@ static weft_status_t add_plugin(sheet_t *sheet, const job_t *job, const plugin_t
 
     weft_status_t status = add_build(sheet, plugin);
     if (status == WEFT_OK && plugin->info.kind == WEFT_KIND_TUNER)
-        status = add_fingerprint(sheet, plugin);
+        status = add_fingerprint(sheet, job, plugin);
     for (size_t i = 0; i < plugin->info.setting_count && status == WEFT_OK; i++)
         status = add_if_uniform(sheet, job, descriptor_row(&plugin->info, i).name);
     return status;

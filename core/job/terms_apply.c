@@ -67,6 +67,8 @@ static void drop_lacked(job_t *job, const sheet_t *sheet, plugin_t *plugin, uint
 
 static bool agreed_better(const plugin_t *a, const plugin_t *b, const void *sheet)
 {
+    if (selection_is_base_tuner(a) != selection_is_base_tuner(b))
+        return selection_is_base_tuner(b);
     int place_a = offer_of(sheet, a)->place, place_b = offer_of(sheet, b)->place;
     return place_a != place_b ? place_a < place_b : selection_scores_better(a, b, NULL);
 }

@@ -85,11 +85,11 @@ static void untidy_settings_work(void)
 static void ranks_settle_on_common_plugins(void)
 {
     CHECK_CONTAINS(all_work("2:WEFT_NET=^shm", "socket", 1), "net plugin shm, because rank 2");
-    samples_install(test_directory(), "tuner-table");
+    samples_install(test_directory(), "tuner-learnt");
     char settings[4200];
-    snprintf(settings, sizeof(settings), "1:WEFT_PLUGIN_PATH=%s 1:WEFT_TABLE_SCORE=9999",
+    snprintf(settings, sizeof(settings), "1:WEFT_PLUGIN_PATH=%s 1:WEFT_LEARNT_SCORE=9999",
              test_directory());
-    CHECK_CONTAINS(all_work(settings, "shm", 1), "tuner plugin table, because rank 0");
+    CHECK_CONTAINS(all_work(settings, "shm", 1), "tuner plugin learnt, because rank 0");
 }
 
 static void a_broken_plugin_costs_a_warning(void)
@@ -108,9 +108,9 @@ static void all_ranks_name_the_difference(void)
     all_fail("1:WEFT_ALGORITHM=ring", "aab", WEFT_ERR_MISMATCH, "WEFT_ALGORITHM", "rank 1", "ring");
     all_fail("2:WEFT_NET=^socket", "aab", WEFT_ERR_MISMATCH, "other hosts", "socket", "rank 2");
     all_fail("WEFT_NET=shm", "aab", WEFT_ERR_UNSUPPORTED, "other hosts", "shm", "WEFT_NET");
-    samples_install(test_directory(), "tuner-table");
+    samples_install(test_directory(), "tuner-learnt");
     setenv("WEFT_PLUGIN_PATH", test_directory(), 1);
-    all_fail("2:WEFT_TABLE_DATA=7", NULL, WEFT_ERR_MISMATCH, "tuner plugin table", "rank 2",
+    all_fail("2:WEFT_LEARNT_DATA=7", NULL, WEFT_ERR_MISMATCH, "tuner plugin learnt", "rank 2",
              "fingerprint");
 }
 

@@ -91,7 +91,7 @@ static weft_status_t agree(uint32_t reach, const char *const settings[RANKS])
 
 static void install(void)
 {
-    samples_install(".", "net-fast net-slow coll-any coll-on-fast rma-on-fast tuner-table");
+    samples_install(".", "net-fast net-slow coll-any coll-on-fast rma-on-fast tuner-learnt");
     setenv("WEFT_FAST_SCORE", "100", 1);
 }
 
@@ -116,8 +116,8 @@ TEST(settles_without_the_best_and_warns_once)
     assert_string_equal(rig_names(&jobs[0]->colls), "any");
     assert_int_equal(jobs[0]->rmas.count, 0);
 
-    assert_int_equal(AGREE(BOTH, "WEFT_TUNER=^table"), WEFT_OK);
-    assert_one_warning("[rank 1]", "tuner plugin table", "rank 0 lacks");
+    assert_int_equal(AGREE(BOTH, "WEFT_TUNER=^learnt"), WEFT_OK);
+    assert_one_warning("[rank 1]", "tuner plugin learnt", "rank 0 lacks");
     assert_int_equal(AGREE(BOTH, "WEFT_LOG=info", "WEFT_NET=^slow"), WEFT_OK);
     assert_has(rig_printed(), "closed slow", "net plugins: fast\n");
     assert_null(strstr(rig_printed(), "warning"));
@@ -148,8 +148,8 @@ TEST(compares_values_and_not_spellings)
     assert_error(AGREE(BOTH, "", "WEFT_ANY_BLOCK=2K"), WEFT_ERR_MISMATCH, "WEFT_ANY_BLOCK",
                  "rank 0 has \"1K\" and rank 1 has \"2K\"");
     assert_error(AGREE(BOTH, "", "WEFT_ALGORITHM=any/*,ring"), WEFT_ERR_MISMATCH, "WEFT_ALGORITHM");
-    assert_error(AGREE(BOTH, "", "WEFT_TABLE_DATA=255"), WEFT_ERR_MISMATCH, "tuner plugin table",
-                 "rank 1 has \"fingerprint 00000000000000ff\"");
+    assert_error(AGREE(BOTH, "", "WEFT_LEARNT_DATA=255"), WEFT_ERR_MISMATCH, "tuner plugin learnt",
+                 "rank 1 has \"fingerprint 00000000000000ff, ", "WEFT_LEARNT_SCORE=5");
 }
 
 TEST(needs_a_net_with_the_reach_and_a_coll)

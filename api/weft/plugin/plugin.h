@@ -109,6 +109,8 @@ typedef struct weft_group {
     double remote_latency, remote_bandwidth;
     bool reproducible;    /* reductions must combine ranks 0, 1, 2, ... strictly left to right */
     bool narrow_partials; /* partial results of 16- and 8-bit floats may travel rounded */
+    /* The names of the net plugins whose ratings those are; "" where none has that reach. */
+    const char *local_net, *remote_net;
 } weft_group_t;
 
 /* Names a place in a rank's weft_mem_alloc memory to the other ranks of its host. Plain data. */

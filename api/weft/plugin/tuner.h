@@ -1,8 +1,9 @@
 /* A tuner prices the algorithms that could run a collective call.
  *
  * Every rank runs it on its own, so its answers may depend only on its arguments (but not on
- * group->rank) and on what `fingerprint` covers. All chosen tuners run, lowest score first, so that
- * a better one overrules only the prices that it knows. The rules of plugin.h apply. */
+ * group->rank) and on what `fingerprint` covers. All chosen tuners run, `model` first and then from
+ * the lowest score up, so that a better one overrules only the prices that it knows. The rules of
+ * plugin.h apply. */
 #ifndef WEFT_PLUGIN_TUNER_H
 #define WEFT_PLUGIN_TUNER_H
 
