@@ -38,7 +38,16 @@ weft_add_tool(weft-run SUMMARY "start the ranks of a job on this host"
 weft_add_tool(weft-info SUMMARY "show the plugins and settings that a job would get"
   SOURCES info/main.c LIBRARIES weft)
 
+# Making calls and checking their results, for the two tools below.
+weft_add_library(weft_calls
+  SOURCES bench/gpu.c bench/host.c bench/lists.c bench/one_sided.c bench/operations.c bench/values.c
+  LIBRARIES weft_cli weft m ${CMAKE_DL_LIBS})
+target_include_directories(weft_calls PUBLIC bench)
+
 weft_add_tool(weft-bench SUMMARY "time weft's operations and check their results"
-  SOURCES bench/gpu.c bench/main.c bench/measure.c bench/one_sided.c bench/operations.c
-          bench/options.c bench/report.c bench/values.c
-  LIBRARIES weft m ${CMAKE_DL_LIBS})
+  SOURCES bench/main.c bench/measure.c bench/options.c bench/report.c LIBRARIES weft_calls)
+
+weft_add_tool(weft-tune SUMMARY "find the fastest algorithms for a job's layout"
+  SOURCES tune/main.c tune/merge.c tune/options.c tune/plan.c tune/race.c tune/report.c tune/save.c
+          tune/timing.c
+  LIBRARIES weft_calls weft_table)

@@ -8,7 +8,7 @@ function(weft_add_script_test name)
     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZE=${WEFT_SANITIZE};CC=${CMAKE_C_COMPILER}")
 endfunction()
 
-foreach(name run bench info examples install package compare nics one_sided gpu scaling)
+foreach(name run bench tune info examples install package compare nics one_sided gpu scaling)
   weft_add_script_test(${name})
 endforeach()
 
@@ -19,6 +19,11 @@ add_library(test_sabotage OBJECT sabotage.c)
 target_link_libraries(test_sabotage PUBLIC weft)
 target_link_options(test_sabotage INTERFACE LINKER:--wrap=weft_allgather,--wrap=weft_comm_history)
 add_executable(sabotaged-bench $<TARGET_OBJECTS:weft-bench>)
-target_link_libraries(sabotaged-bench PRIVATE test_sabotage weft_cli m)
+target_link_libraries(sabotaged-bench PRIVATE test_sabotage weft_calls)
 add_executable(sabotaged-grid $<TARGET_OBJECTS:grid-weft>)
 target_link_libraries(sabotaged-grid PRIVATE test_sabotage weft_grid)
+
+# weft-tune with those faults, and with a clock that only its calls move.
+add_executable(staged-tune $<TARGET_OBJECTS:weft-tune> staged_clock.c)
+target_link_libraries(staged-tune PRIVATE test_sabotage weft_calls weft_table)
+target_link_options(staged-tune PRIVATE LINKER:--wrap=cli_now,--wrap=weft_reduce_scatter)

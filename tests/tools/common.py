@@ -10,7 +10,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TEST_BUILD_DIR"])
 SANITIZE = os.environ.get("TEST_SANITIZE", "")
-RUN, BENCH, INFO = (BUILD / "bin" / f"weft-{name}" for name in ("run", "bench", "info"))
+RUN, BENCH, INFO, TUNE = (BUILD / f"bin/weft-{name}" for name in ("run", "bench", "info", "tune"))
 NETS = ("shm", "socket")
 TIME_LIMIT = 120
 EXIT_SKIPPED = 77

@@ -79,7 +79,7 @@ class MovedInstallTest(ToolTest):
     @unittest.skipIf(SANITIZE or not shutil.which("help2man"), "this build has no man pages")
     def test_each_man_page_has_all_of_the_help(self):
         tools = list((self.prefix / "bin").iterdir())
-        self.assertGreaterEqual(len(tools), 3)
+        self.assertGreaterEqual(len(tools), 4)
         for tool in tools:
             with self.subTest(tool.name):
                 page = gzip.decompress(

@@ -1,7 +1,9 @@
-/* weft-bench. A row is one operation, type, operator and size. */
+/* weft-bench. A row is one operation, type, operator and size. weft-tune shares all that comes
+ * before "Options". */
 #ifndef WEFT_TOOLS_BENCH_H
 #define WEFT_TOOLS_BENCH_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <weft/weft.h>
 
@@ -131,12 +133,40 @@ void pattern_write(const pattern_t *pattern, char *buffer, size_t count);
 size_t pattern_count_wrong(const pattern_t *pattern, size_t first, const char *buffer,
                            size_t count);
 
-/* ---- Options ---- */
+/* ---- This host ---- */
+
+typedef struct host {
+    char name[HOST_NAME_MAX + 1];
+    int ranks, place; /* the ranks on it, and which of them this one is */
+} host_t;
+
+/* Collective. */
+weft_status_t host_find(weft_comm_t *comm, host_t *host);
+/* Whether each of its ranks can have `bytes`. If not, `error` says so. */
+bool host_has_room(const host_t *host, double bytes, char *error, size_t capacity);
+
+/* ---- Lists on a command line ---- */
 
 typedef struct choices {
     int count;
     int at[MAX_CHOICES];
 } choices_t;
+
+typedef struct sizes {
+    int count;
+    size_t at[MAX_SIZES];
+} sizes_t;
+
+/* NULL past the last. */
+const char *type_name(int index);
+/* Adds the index, unless it is there already. */
+void choose(choices_t *choices, int index);
+/* These two exit on bad usage. `name` is as for cli_choice. */
+void add_choices(choices_t *choices, const char *what, const char *text,
+                 const char *(*name)(int index));
+void add_sizes(sizes_t *sizes, const char *text);
+
+/* ---- Options ---- */
 
 typedef enum format {
     FORMAT_TABLE,
@@ -146,8 +176,7 @@ typedef enum format {
 
 typedef struct options {
     choices_t operations, types, ops;
-    size_t sizes[MAX_SIZES];
-    int size_count;
+    sizes_t sizes;
     long iterations; /* 0: as many as fill `seconds` */
     double seconds;
     int root;

@@ -10,15 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define GIB 0x1p30
-
 typedef struct bench {
     options_t options;
     report_t report;
     weft_comm_t *comm;
     int rank, ranks;
-    char host[HOST_NAME_MAX + 1];
-    int neighbours, place; /* the ranks on this host, and which of them this one is */
+    host_t host;
     gpu_t gpu;
     void *buffers[2];
     uint64_t wrong;
@@ -68,37 +65,10 @@ static bool fits_job(bench_t *bench)
 static size_t buffer_bytes(const bench_t *bench)
 {
     size_t bytes = (size_t)bench->ranks * sizeof(uint64_t); /* one element for each rank */
-    for (int i = 0; i < bench->options.size_count; i++)
-        if (bytes < bench->options.sizes[i])
-            bytes = bench->options.sizes[i];
+    for (int i = 0; i < bench->options.sizes.count; i++)
+        if (bytes < bench->options.sizes.at[i])
+            bytes = bench->options.sizes.at[i];
     return bytes;
-}
-
-static bool count_neighbours(bench_t *bench)
-{
-    char(*hosts)[sizeof bench->host] = calloc((size_t)bench->ranks, sizeof bench->host);
-    gethostname(bench->host, sizeof bench->host - 1);
-    if (succeeded(bench, weft_allgather(bench->comm, bench->host, hosts, sizeof bench->host,
-                                        WEFT_UINT8, NULL))) {
-        for (int rank = 0; rank < bench->ranks; rank++) {
-            if (rank == bench->rank)
-                bench->place = bench->neighbours;
-            bench->neighbours += strcmp(hosts[rank], bench->host) == 0;
-        }
-    }
-    free(hosts);
-    return !bench->error[0];
-}
-
-/* Allocation alone would succeed, and the kernel would kill something once the pages were used. */
-static bool fits_memory(bench_t *bench, double bytes)
-{
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (bytes * bench->neighbours > memory)
-        snprintf(bench->error, sizeof bench->error,
-                 "the buffers need %.1f GiB on host %s, which has %.1f GiB; use smaller sizes",
-                 bytes * bench->neighbours / GIB, bench->host, memory / GIB);
-    return !bench->error[0];
 }
 
 static void *allocate_plainly(bench_t *bench, size_t bytes)
@@ -115,7 +85,7 @@ static bool move_to_gpu(bench_t *bench)
 {
     const options_t *options = &bench->options;
     weft_comm_t *first = bench->comm;
-    if (!gpu_open(&bench->gpu, options->memory_kind, bench->place, options->on_stream))
+    if (!gpu_open(&bench->gpu, options->memory_kind, bench->host.place, options->on_stream))
         return succeeded(bench, WEFT_ERR_UNSUPPORTED);
     weft_comm_t *second;
     if (!succeeded(bench, weft_comm_split(first, 0, bench->rank, &second)))
@@ -130,7 +100,9 @@ static bool allocate_buffers(bench_t *bench)
     size_t bytes = buffer_bytes(bench);
     int count = options->in_place ? 1 : 2;
     bool on_gpu = options->memory_kind != WEFT_MEMORY_HOST;
-    if (!count_neighbours(bench) || !fits_memory(bench, (double)bytes * (on_gpu ? 1 : count)))
+    if (!succeeded(bench, host_find(bench->comm, &bench->host)) ||
+        !host_has_room(&bench->host, (double)bytes * (on_gpu ? 1 : count), bench->error,
+                       sizeof bench->error))
         return false;
     if (on_gpu && move_to_gpu(bench))
         bench->gpu.mirror = allocate_plainly(bench, bytes);
@@ -148,9 +120,9 @@ static bool allocate_buffers(bench_t *bench)
 static bool sweep_sizes(bench_t *bench, call_t *call)
 {
     const options_t *options = &bench->options;
-    for (int i = 0; i < options->size_count; i++) {
+    for (int i = 0; i < options->sizes.count; i++) {
         size_t previous_count = call->count;
-        call_set_size(call, options->sizes[i]);
+        call_set_size(call, options->sizes.at[i]);
         if (i > 0 && call->count == previous_count)
             continue;
         call_place(call, bench->buffers[1], bench->buffers[0], options->in_place);

@@ -2,7 +2,7 @@
 #include "cli.h"
 
 #include <ctype.h>
-#include <string.h>
+#include <stdint.h>
 
 #define DEFAULT_MIN 8
 #define DEFAULT_MAX (16 << 20)
@@ -52,11 +52,6 @@ static const char *operation_name(int index)
     return operation_at(index) ? operation_at(index)->name : NULL;
 }
 
-static const char *type_name(int index)
-{
-    return index <= WEFT_FLOAT8_E5M2 ? weft_type_name((weft_type_t)index) : NULL;
-}
-
 static const char *op_name(int index)
 {
     return index <= WEFT_BXOR ? weft_op_name((weft_op_t)index) : NULL;
@@ -69,68 +64,9 @@ static const char *memory_choice(int index)
                : NULL;
 }
 
-/* The names that nccl-tests and PyTorch have taught people. */
-static const char *expand_short_name(const char *name)
-{
-    static const char *const names[][2] = {
-        {"half", "float16"}, {"fp16", "float16"},   {"bf16", "bfloat16"}, {"float", "float32"},
-        {"fp32", "float32"}, {"double", "float64"}, {"fp64", "float64"},  {"bcast", "broadcast"}};
-    for (size_t i = 0; i < CLI_LENGTH(names); i++)
-        if (cli_same_name(name, names[i][0]))
-            return names[i][1];
-    return name;
-}
-
-static void choose(choices_t *choices, int index)
-{
-    for (int i = 0; i < choices->count; i++)
-        if (choices->at[i] == index)
-            return;
-    choices->at[choices->count++] = index;
-}
-
-/* Gives the next item that is not blank, or NULL. */
-static const char *next_item(char **list, const char *separators)
-{
-    const char *item;
-    do
-        item = strsep(list, separators);
-    while (item && cli_same_name(item, ""));
-    return item;
-}
-
-static void add_choices(choices_t *choices, const char *what, const char *text,
-                        const char *(*name)(int index))
-{
-    char *list = strdupa(text);
-    const char *item = next_item(&list, ",; ");
-    if (!item)
-        cli_choice(what, "", name);
-    for (; item; item = next_item(&list, ",; ")) {
-        if (!cli_same_name(item, "all"))
-            choose(choices, cli_choice(what, expand_short_name(item), name));
-        else
-            for (int i = 0; name(i); i++)
-                choose(choices, i);
-    }
-}
-
-static void add_sizes(options_t *options, const char *text)
-{
-    char *list = strdupa(text);
-    const char *item = next_item(&list, ",;");
-    if (!item)
-        cli_size("--sizes", "");
-    for (; item; item = next_item(&list, ",;")) {
-        if (options->size_count == MAX_SIZES)
-            cli_usage_error("--sizes takes at most %d sizes", MAX_SIZES);
-        options->sizes[options->size_count++] = cli_size("--sizes", item);
-    }
-}
-
 static void expand_range(options_t *options, range_t range)
 {
-    if (options->size_count) {
+    if (options->sizes.count) {
         if (range.min != UNSET || range.max != UNSET || range.factor != UNSET)
             cli_usage_error("give either a list of sizes or --min, --max and --factor, not both");
         return;
@@ -144,8 +80,8 @@ static void expand_range(options_t *options, range_t range)
     if (range.min > range.max)
         cli_usage_error("--min (%zu bytes) is above --max (%zu bytes)", range.min, range.max);
     for (size_t size = range.min; size < range.max; size = size ? size * range.factor : 1)
-        options->sizes[options->size_count++] = size;
-    options->sizes[options->size_count++] = range.max;
+        options->sizes.at[options->sizes.count++] = size;
+    options->sizes.at[options->sizes.count++] = range.max;
 }
 
 static void set_format(options_t *options, format_t format)
@@ -198,7 +134,7 @@ static void apply_option(options_t *options, range_t *range, int option)
         range->factor = (size_t)cli_integer("--factor", optarg, 2, 4096);
         break;
     case 's':
-        add_sizes(options, optarg);
+        add_sizes(&options->sizes, optarg);
         break;
     case 'd':
         add_choices(&options->types, "type", optarg, type_name);
@@ -263,7 +199,7 @@ void options_parse(int argc, char **argv, options_t *options)
         apply_option(options, &range, option);
     for (int i = optind; i < argc; i++) {
         if (isdigit((unsigned char)argv[i][0]))
-            add_sizes(options, argv[i]);
+            add_sizes(&options->sizes, argv[i]);
         else
             add_choices(&options->operations, "operation", argv[i], operation_name);
     }
