@@ -109,8 +109,9 @@ static bool clearly_beats(const candidate_t *challenger, const candidate_t *hold
 
 weft_status_t race_run(const race_t *race, outcome_t *outcome)
 {
-    candidate_t finalists[3] = {race->algorithms[0]}, challenger;
-    size_t count = 1;
+    candidate_t finalists[3], challenger;
+    size_t count = 0;
+    finalists[count++] = race->algorithms[0];
     weft_status_t status = find_challenger(race, &challenger);
     /* Another algorithm and another chunk size must each earn their place. */
     if (strcmp(challenger.plugin, finalists[0].plugin) != 0 ||

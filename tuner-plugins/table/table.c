@@ -118,17 +118,23 @@ const row_t *table_find(const table_t *table, const weft_group_t *group,
     return NULL;
 }
 
-/* FNV-1a. */
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length)
+/* For noticing accidents, not for secrets. */
+static uint64_t hash_number(uint64_t hash, uint64_t number)
 {
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
-    return hash;
+    hash = (hash ^ number) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_word(uint64_t hash, const word_t *word)
+{
+    for (const char *at = word->text; *at; at++)
+        hash = hash_number(hash, (unsigned char)*at);
+    return hash_number(hash, 0);
 }
 
 uint64_t table_fingerprint(const table_t *table)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
+    uint64_t hash = 1; /* 0 stands for no table */
     for (size_t i = 0; i < table->count; i++) {
         const row_t *row = &table->rows[i];
         if (i > 0 && rows_agree(row - 1, row))
@@ -139,9 +145,9 @@ uint64_t table_fingerprint(const table_t *table)
                                     scope->reproducible, scope->element_bytes,
                                     row->from_bytes,     row->below_bytes,
                                     row->chunk_bytes};
-        hash = hash_bytes(hash, numbers, sizeof numbers);
-        hash = hash_bytes(hash, scope->layout.net.text, strlen(scope->layout.net.text) + 1);
-        hash = hash_bytes(hash, row->algorithm.text, strlen(row->algorithm.text) + 1);
+        for (size_t j = 0; j < sizeof numbers / sizeof numbers[0]; j++)
+            hash = hash_number(hash, numbers[j]);
+        hash = hash_word(hash_word(hash, &scope->layout.net), &row->algorithm);
     }
     return hash;
 }
