@@ -210,6 +210,10 @@ WEFT_API weft_status_t weft_test(weft_request_t *request);
 /* Returns at once, and makes the stream's later work wait until the operation has ended, well or
  * not. The request must still be ended by one of the two above. */
 WEFT_API weft_status_t weft_stream_wait(weft_request_t *request, void *stream);
+/* For a caller that watches several requests, or cannot block for long. Makes progress, sleeping as
+ * weft_wait does, until the number of calls that have ended on `comm` differs from `*ended`, which
+ * it then updates. Gives WEFT_PENDING after `seconds`, up to 0.1 s late. Frees no request. */
+WEFT_API weft_status_t weft_comm_progress(weft_comm_t *comm, uint64_t *ended, double seconds);
 
 /* ---- Memory ---- */
 

@@ -47,6 +47,7 @@ struct weft_comm {
     label_t failed_in;     /* the call that was pending then, or "" */
 
     list_t pending; /* requests, oldest first */
+    uint64_t ended; /* how many have left that list */
 
     struct peer **peers; /* by rank; NULL until needed */
     list_t known_peers;

@@ -147,6 +147,7 @@ void request_end(weft_request_t *request, weft_status_t status)
     context_t *context = request->comm->context;
     request->status = status;
     list_remove(&request->in_comm);
+    request->comm->ended++;
     context->detached -= request->detached;
     if (UNLIKELY(request->ordered))
         stream_release(request);

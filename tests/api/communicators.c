@@ -145,3 +145,31 @@ void requests_outlive_destroy(void)
     CHECK(weft_test(polled) < WEFT_OK);
     CHECK(got == peer + 1 && received == sizeof got && sum == 3 && never == 7);
 }
+
+void progress_ends_with_any_call(weft_comm_t *comm)
+{
+    int peer = 1 - test_rank(), values[2];
+    uint64_t ended = 0;
+    weft_request_t *requests[2] = {NULL, NULL};
+    CHECK_ERROR(weft_comm_progress(NULL, &ended, 0), WEFT_ERR_INVALID, "NULL communicator");
+    CHECK_ERROR(weft_comm_progress(comm, NULL, 0), WEFT_ERR_INVALID, "NULL");
+    CHECK_ERROR(weft_comm_progress(comm, &ended, -1), WEFT_ERR_INVALID, "-1 seconds");
+    for (int tag = 0; tag < 2; tag++)
+        CHECK_OK(weft_recv(comm, &values[tag], sizeof(int), peer, tag, NULL,
+                           &WEFT_OPTS(.request = &requests[tag])));
+    CHECK_STATUS(weft_comm_progress(comm, &ended, 0), WEFT_PENDING);
+    double start = test_now();
+    CHECK_STATUS(weft_comm_progress(comm, &ended, 0.1), WEFT_PENDING);
+    CHECK(test_now() - start >= 0.08);
+
+    for (int tag = 1; tag >= 0; tag--) {
+        test_barrier();
+        uint64_t before = ended;
+        CHECK_OK(weft_send(comm, &tag, sizeof(int), peer, tag, NULL));
+        while (ended < before + 2)
+            CHECK_OK(weft_comm_progress(comm, &ended, 30));
+        CHECK_EQUAL(ended, before + 2);
+        CHECK_OK(weft_test(requests[tag]));
+        CHECK_EQUAL(values[tag], tag);
+    }
+}
