@@ -18,5 +18,8 @@ add_subdirectory(integrations/nccl)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+if(WEFT_PYTORCH) # set by pyproject.toml
+  add_subdirectory(integrations/pytorch)
+endif()
 
 include(cmake/Install.cmake)

@@ -1,0 +1,144 @@
+/* A group's life as c10d sees it, and the steps that each of its calls takes. */
+#pragma once
+
+#include "group.hpp"
+#include "rendezvous.hpp"
+
+#include <torch/csrc/distributed/c10d/Backend.hpp>
+
+namespace weft_torch
+{
+
+using c10d::OpType;
+using WorkPtr = c10::intrusive_ptr<c10d::Work>;
+using StorePtr = c10::intrusive_ptr<c10d::Store>;
+
+class BackendBase : public c10d::Backend
+{
+  public:
+    BackendBase(StorePtr store, int rank, int size, milliseconds timeout)
+        : c10d::Backend(rank, size), store_(std::move(store)),
+          options_(c10::make_intrusive<Options>("weft", timeout)),
+          group_(std::make_shared<Group>(Rendezvous(*store_, rank, size).join(timeout)))
+    {
+        group_->start_worker();
+        init();
+    }
+
+    ~BackendBase() override
+    {
+        try {
+            if (!group_->birth.inherited())
+                without_gil([&] { group_->close(PATIENCE_UNASKED); });
+        } catch (const std::exception &error) {
+            TORCH_WARN("weft: ", error.what());
+        }
+    }
+
+    const std::string getBackendName() const override
+    {
+        return options_->backend;
+    }
+
+    c10::intrusive_ptr<Options> getBackendOptions() override
+    {
+        return c10::make_intrusive<Options>(*options_); /* a split changes what it gets */
+    }
+
+    void setTimeout(milliseconds timeout) override
+    {
+        options_->timeout = timeout;
+    }
+
+    uint64_t getSequenceNumberForGroup() override
+    {
+        return collectives_;
+    }
+
+    void shutdown() override
+    {
+        if (!group_->birth.inherited())
+            without_gil([&] { group_->close(); });
+    }
+
+    void abort() override
+    {
+        group_->check_process();
+        group_->comm.abort();
+    }
+
+    bool supportsTensorAlloc(c10::DeviceIndex device) override
+    {
+        return device < 0; /* the CPU */
+    }
+
+    at::Tensor allocateTensor(long size, at::TensorOptions options) override
+    {
+        group_->check_process();
+        return group_->comm.allocate(size, options);
+    }
+
+    void startCoalescing() override
+    {
+        batch_.emplace();
+    }
+
+    WorkPtr endCoalescing() override
+    {
+        TORCH_CHECK(batch_, "weft: endCoalescing was called without startCoalescing");
+        auto parts = std::move(*batch_);
+        batch_.reset();
+        return c10::make_intrusive<Batch>(std::move(parts));
+    }
+
+  protected:
+    /* What a message has in place of a collective's options. */
+    struct MessageOptions {
+        milliseconds timeout = c10d::kUnsetTimeout;
+        bool asyncOp = true;
+    };
+
+    /* `start` makes weft's calls. `results` are what the work and its future give. */
+    template <class CallOptions, class Start>
+    WorkPtr run(OpType type, const char *title, at::Device device, const Tensors &results,
+                const CallOptions &call, const Start &start)
+    {
+        group_->check_process();
+        milliseconds timeout =
+            call.timeout == c10d::kUnsetTimeout ? options_->timeout : call.timeout;
+        auto work = c10::make_intrusive<Work>(group_, type, title, device, results, timeout);
+        /* Also after an exception, since part of the work may have started. */
+        auto keeper = c10::make_scope_exit([&] { group_->enlist(work); });
+        try {
+            WithoutAutograd without_autograd;
+            start(*work);
+        } catch (...) {
+            work->buffers.forget_results();
+            if (work->advance())
+                keeper.release();
+            throw;
+        }
+        collectives_ += !c10d::isP2POp(type);
+        if (batch_)
+            batch_->emplace_back(work);
+        if (!call.asyncOp) {
+            without_gil([&] { work->wait(kNoTimeout); });
+            if (work->advance())
+                keeper.release();
+        }
+        return work;
+    }
+
+    StorePtr store_;
+    c10::intrusive_ptr<Options> options_;
+
+  private:
+    /* For a group that is dropped without destroy_process_group, as at exit. */
+    static constexpr milliseconds PATIENCE_UNASKED{1000};
+
+    std::shared_ptr<Group> group_;
+    std::atomic<uint64_t> collectives_ = 0;
+    std::optional<std::vector<WorkPtr>> batch_;
+};
+
+} // namespace weft_torch
