@@ -1,6 +1,8 @@
 """Running the programs that a benchmark compares."""
 
 import os
+import platform
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -65,3 +67,8 @@ def pick_cpus() -> list[int]:
     if len(cpus) < CORES:
         raise CompareError(f"the comparison needs {CORES} CPUs")
     return cpus
+
+
+def cpu_model() -> str:
+    model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return model[1] if model else platform.machine()

@@ -160,12 +160,12 @@ def test_ctrl_c_ends_a_wait_and_tells_the_peer(wait):
             dist.recv(torch.ones(1), 0)
 
 
-@on_ranks(1)
+@on_ranks(1, joined=False)
 def test_ctrl_c_ends_the_wait_for_other_ranks():
     for rank in [0, 1]:
         with pytest.raises(KeyboardInterrupt):
             interrupt_soon()
-            dist.Backend._plugins["WEFT"].creator_fn(dist.HashStore(), rank, 2, 100 * SECOND)
+            dist.init_process_group("weft", store=dist.HashStore(), rank=rank, world_size=2)
 
 
 @on_ranks(2)

@@ -16,16 +16,16 @@ from torch.distributed.distributed_c10d import SHRINK_ABORT, _abort_process_grou
 @on_ranks(4)
 def test_subgroups():
     for ranks in [[0, 1], [1, 3], [2], [0, 2, 3]]:
-        for local in [False, True]:
-            if local and own_rank() not in ranks:
-                dist.new_group([])  # PyTorch names a group by how many came before
-                continue
-            group = dist.new_group(ranks, use_local_synchronization=local)
-            if own_rank() in ranks:
-                dist.broadcast(tensor := torch.tensor(own_rank()), ranks[-1], group)
-                assert tensor.item() == ranks[-1]
-                dist.destroy_process_group(group)
+        group = dist.new_group(ranks)
+        if own_rank() in ranks:
+            dist.broadcast(tensor := torch.tensor(own_rank()), ranks[-1], group)
+            assert tensor.item() == ranks[-1]
+            dist.destroy_process_group(group)
     check_sum()
+    if own_rank() % 2:
+        group = dist.new_group([1, 3], use_local_synchronization=True)
+        with pytest.raises(dist.DistBackendError, match=r"MISMATCH.* global ranks \[1, 3\]"):
+            dist.all_reduce(torch.ones(own_rank()), group=group)
 
 
 @on_ranks(4)

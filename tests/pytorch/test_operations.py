@@ -304,7 +304,7 @@ def test_objects_and_barriers():
     if rank == 0:
         dist.send_object_list(objects, 2)
     elif rank == 2:
-        assert dist.recv_object_list(received := [None] * RANKS) == 0
+        assert dist.recv_object_list(received := [None] * RANKS, 0) == 0
         assert received == objects
     dist.barrier()
     dist.barrier(async_op=True).wait()

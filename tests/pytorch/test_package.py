@@ -1,5 +1,7 @@
 """What pip has installed, in processes of its own."""
 
+import json
+import statistics
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -40,3 +42,16 @@ def test_every_tool_has_a_command():
     tools = {tool.name for tool in Path(weft_torch.__file__).with_name("bin").iterdir()}
     commands = metadata.distribution("weft-torch").entry_points.select(group="console_scripts")
     assert tools == commands.names
+
+
+def test_the_benchmarks_ratios_follow_from_its_rounds():
+    bench = Path(__file__).parents[2] / "bench/pytorch"
+    options = ["--python", sys.executable, "--sizes", "64K", "--rounds", 1, "--ms", 1, "--json"]
+    result = run_program(sys.executable, bench, *options)
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert (report["format"], report["format_version"]) == ("weft-pytorch", 1)
+    rounds = [cell["rounds_us"] for cell in report["cells"]]
+    ratios = [times["gloo"][0] / times["weft"][0] for times in rounds]
+    assert len(ratios) == 6 and report["summary"]["weft"]["worst_ratio"] == min(ratios)
+    assert report["summary"]["weft"]["grid_mean"] == statistics.geometric_mean(ratios)

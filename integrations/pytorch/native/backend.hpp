@@ -28,7 +28,7 @@ class Backend final : public BackendBase
                      const c10::intrusive_ptr<Options> &options) override
     {
         check_members(ranks);
-        return subgroup(store, ranks, options);
+        return subgroup(store, ranks, options, global_ranks_of(ranks));
     }
 
     bool supportsShrinking() const override
@@ -48,7 +48,10 @@ class Backend final : public BackendBase
                           "weft: a rank that is excluded must not call shrink");
         if (flags & SHRINK_ABORT)
             abort();
-        return subgroup(store_, ranks, options);
+        /* Shrinking the default group numbers the job's ranks anew. */
+        bool is_default = options_->global_ranks_in_group.empty();
+        return subgroup(store_, ranks, options,
+                        is_default ? GlobalRanks{} : global_ranks_of(ranks));
     }
 
     /* ---- One buffer ---- */
@@ -303,8 +306,18 @@ class Backend final : public BackendBase
         return static_cast<ptrdiff_t>(blocks.bytes / size_ * rank_);
     }
 
+    GlobalRanks global_ranks_of(const std::vector<int> &ranks) const
+    {
+        const GlobalRanks &own = options_->global_ranks_in_group;
+        GlobalRanks global(ranks.begin(), ranks.end());
+        for (uint64_t &rank : global)
+            rank = own.empty() ? rank : own[rank];
+        return global;
+    }
+
     BackendPtr subgroup(const StorePtr &store, const std::vector<int> &ranks,
-                        const c10::intrusive_ptr<Options> &options) const
+                        const c10::intrusive_ptr<Options> &options,
+                        const GlobalRanks &global_ranks) const
     {
         auto own = std::find(ranks.begin(), ranks.end(), rank_);
         if (own == ranks.end())
@@ -312,8 +325,9 @@ class Backend final : public BackendBase
         auto apart = c10::make_intrusive<c10d::PrefixStore>(c10::str("led-by-", ranks[0]), store);
         BackendPtr made;
         without_gil([&] {
-            made = c10::make_intrusive<Backend>(apart, own - ranks.begin(), ranks.size(),
-                                                (options ? options : options_)->timeout);
+            made =
+                c10::make_intrusive<Backend>(apart, own - ranks.begin(), ranks.size(),
+                                             (options ? options : options_)->timeout, global_ranks);
         });
         return made;
     }

@@ -12,15 +12,31 @@ namespace weft_torch
 using c10d::OpType;
 using WorkPtr = c10::intrusive_ptr<c10d::Work>;
 using StorePtr = c10::intrusive_ptr<c10d::Store>;
+using GlobalRanks = std::vector<uint64_t>;
+
+/* weft's diagnoses count ranks within the group, and PyTorch's users within the job. */
+inline std::string legend(c10::ArrayRef<uint64_t> global_ranks)
+{
+    constexpr size_t SHOWN = 64;
+    if (global_ranks.empty())
+        return "";
+    return c10::str("; this group's ranks are the global ranks ",
+                    global_ranks.slice(0, std::min(SHOWN, global_ranks.size())),
+                    global_ranks.size() > SHOWN ? " and more" : "");
+}
 
 class BackendBase : public c10d::Backend
 {
   public:
-    BackendBase(StorePtr store, int rank, int size, milliseconds timeout)
+    /* `global_ranks` is empty for the default group. */
+    BackendBase(StorePtr store, int rank, int size, milliseconds timeout,
+                const GlobalRanks &global_ranks)
         : c10d::Backend(rank, size), store_(std::move(store)),
           options_(c10::make_intrusive<Options>("weft", timeout)),
-          group_(std::make_shared<Group>(Rendezvous(*store_, rank, size).join(timeout)))
+          group_(std::make_shared<Group>(Rendezvous(*store_, rank, size).join(timeout),
+                                         legend(global_ranks)))
     {
+        options_->global_ranks_in_group = global_ranks;
         group_->start_worker();
         init();
     }
@@ -67,6 +83,15 @@ class BackendBase : public c10d::Backend
         group_->comm.abort();
     }
 
+    c10d::ErrorType getError() override
+    {
+        group_->check_process();
+        weft_status_t status = group_->comm.status();
+        if (status == WEFT_OK)
+            return c10d::ErrorType::SUCCESS;
+        return status == WEFT_ERR_TIMEOUT ? c10d::ErrorType::TIMEOUT : c10d::ErrorType::COMM_ERROR;
+    }
+
     bool supportsTensorAlloc(c10::DeviceIndex device) override
     {
         return device < 0; /* the CPU */
@@ -108,7 +133,7 @@ class BackendBase : public c10d::Backend
             call.timeout == c10d::kUnsetTimeout ? options_->timeout : call.timeout;
         auto work = c10::make_intrusive<Work>(group_, type, title, device, results, timeout);
         /* Also after an exception, since part of the work may have started. */
-        auto keeper = c10::make_scope_exit([&] { group_->enlist(work); });
+        auto keeper = c10::make_scope_exit([this, work] { group_->enlist(work); });
         try {
             WithoutAutograd without_autograd;
             start(*work);

@@ -15,8 +15,9 @@ namespace weft_torch
 class Communicator
 {
   public:
-    /* Collective. Takes over `comm`. */
-    explicit Communicator(weft_comm_t *comm) : comm_(comm, weft_comm_destroy)
+    /* Collective. Takes over `comm`. `failure_note` ends the text of each of its failures. */
+    Communicator(weft_comm_t *comm, std::string failure_note)
+        : note(std::move(failure_note)), comm_(comm, weft_comm_destroy)
     {
         weft_comm_t *alone = nullptr;
         check(weft_comm_split(comm, weft_comm_rank(comm), 0, &alone));
@@ -28,19 +29,25 @@ class Communicator
     {
         TORCH_CHECK_WITH(DistBackendError, !closing_, "weft: the process group has been destroyed");
         std::shared_lock lock(mutex_);
-        check(call(comm_.get()));
+        check(call(comm_.get()), note);
     }
 
     /* Returns once a call has ended that `ended` does not count yet, or else false after a while.
      */
-    bool progress(uint64_t &ended, double seconds = SLICE_SECONDS)
+    bool progress(uint64_t &ended)
     {
         if (closing_) {
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
             return false;
         }
         std::shared_lock lock(mutex_);
-        return weft_comm_progress(comm_.get(), &ended, seconds) == WEFT_OK;
+        return weft_comm_progress(comm_.get(), &ended, SLICE_SECONDS) == WEFT_OK;
+    }
+
+    weft_status_t status()
+    {
+        std::shared_lock lock(mutex_);
+        return comm_ ? weft_comm_check(comm_.get()) : WEFT_OK;
     }
 
     void abort()
@@ -79,9 +86,11 @@ class Communicator
         return at::from_blob(data, {elements}, release, options);
     }
 
-    static constexpr double SLICE_SECONDS = 0.05;
+    const std::string note;
 
   private:
+    static constexpr double SLICE_SECONDS = 0.05;
+
     std::shared_mutex mutex_;
     std::atomic<bool> closing_ = false;
     std::unique_ptr<weft_comm_t, decltype(&weft_comm_destroy)> comm_;

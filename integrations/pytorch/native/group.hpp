@@ -19,7 +19,7 @@ namespace weft_torch
 class Group : public std::enable_shared_from_this<Group>
 {
   public:
-    explicit Group(weft_comm_t *joined) : comm(joined)
+    Group(weft_comm_t *joined, std::string note) : comm(joined, std::move(note))
     {
     }
 
@@ -246,6 +246,11 @@ template <class Call, class... Arguments> void Work::start(Call call, Arguments.
     opts.request = &request;
     group_->comm.use([&](weft_comm_t *comm) { return call(comm, arguments..., &opts); });
     requests_.push_back(request);
+}
+
+inline void Work::check_status(weft_status_t status) const
+{
+    check(status, group_->comm.note);
 }
 
 inline void Work::block(milliseconds timeout)

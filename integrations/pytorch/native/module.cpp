@@ -7,12 +7,13 @@
 namespace weft_torch
 {
 
-static Backend::BackendPtr create(const StorePtr &store, int rank, int size, milliseconds timeout)
+static Backend::BackendPtr create(const StorePtr &store, int rank, int size, milliseconds timeout,
+                                  const GlobalRanks &global_ranks)
 {
     Interrupts::find_pythons_handler();
     Interrupts::watch();
     pybind11::gil_scoped_release released;
-    return c10::make_intrusive<Backend>(store, rank, size, timeout);
+    return c10::make_intrusive<Backend>(store, rank, size, timeout, global_ranks);
 }
 
 } // namespace weft_torch

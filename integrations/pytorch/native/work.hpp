@@ -66,7 +66,7 @@ class Work final : public c10d::Work
             weft_status_t status = weft_test(requests_[collected_]);
             if (status == WEFT_PENDING)
                 return false;
-            attempt([&] { check(status); });
+            attempt([&] { check_status(status); });
         }
         if (!done_) {
             attempt([&] { unpack(); });
@@ -158,6 +158,7 @@ class Work final : public c10d::Work
             unpacked_->block(current);
     }
 
+    void check_status(weft_status_t status) const;
     void block(milliseconds timeout);
     void conclude();
 

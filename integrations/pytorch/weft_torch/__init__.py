@@ -3,12 +3,12 @@
 import atexit
 import math
 import os
-from datetime import timedelta
 from importlib import import_module, metadata
 from pathlib import Path
 
 import torch
 import torch.distributed as dist
+from torch._C._distributed_c10d import Backend, _DistributedBackendOptions
 
 __all__ = ["empty", "register"]
 __version__ = metadata.version("weft-torch")
@@ -25,19 +25,19 @@ _native = import_module("weft_torch._native")
 atexit.register(_native.stop_threads)
 
 
-def _create(
-    store: dist.Store, rank: int, size: int, timeout: timedelta
-) -> "torch._C._distributed_c10d.Backend":
+def _create(group: _DistributedBackendOptions, _pg_options: object) -> Backend:
     # DDP asks a back end for its buckets only if told to. The variable would also change where
     # NCCL's groups put theirs, so it is left alone where there is a GPU.
     if torch.cuda.device_count() == 0:
         os.environ.setdefault("DDP_DISABLE_COMM_MEM", "0")
-    return _native.create(store, rank, size, timeout)
+    return _native.create(
+        group.store, group.group_rank, group.group_size, group.timeout, group.global_ranks_in_group
+    )
 
 
 def register() -> None:
     """Importing the package calls this, and so does PyTorch through the entry point."""
-    dist.Backend.register_backend("weft", _create, devices=["cpu", "cuda"])
+    dist.Backend.register_backend("weft", _create, extended_api=True, devices=["cpu", "cuda"])
 
 
 def empty(
