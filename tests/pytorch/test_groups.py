@@ -113,6 +113,17 @@ def test_beside_other_back_ends_and_under_debug_checks():
     check_sum(dist.new_group(backend="weft"))
 
 
+@on_ranks(1, joined=False)
+def test_a_subgroup_leaves_the_trace_alone(tmp_path):
+    os.environ["WEFT_TRACE"] = str(tmp_path / "trace.json")
+    join(0, 1)
+    for _ in range(5000):  # so that some are in the file
+        dist.barrier()
+    check_sum(dist.new_group())
+    dist.destroy_process_group()
+    assert (tmp_path / "trace.json").read_text().count('"barrier"') >= 5000
+
+
 @on_ranks(3)
 def test_a_mismatch_names_the_odd_rank():
     with pytest.raises(dist.DistBackendError, match=r"rank 2 .*WEFT_ERR_MISMATCH"):
@@ -134,6 +145,7 @@ def test_a_timeout_names_the_late_rank(call):
     with pytest.raises(dist.DistBackendError, match=r"rank 1 .*WEFT_ERR_TIMEOUT"):
         call()
     announce("timed out")
+    assert dist.group.WORLD._get_backend(torch.device("cpu")).get_error().name == "TIMEOUT"
 
 
 @on_ranks(2)

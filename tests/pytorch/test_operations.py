@@ -179,6 +179,8 @@ def test_every_operation_dtype_and_layout(device, settings, monkeypatch):
         for rows in [0, 5, 40_000]:
             compare(operation, gloo, Case(device=device, rows=rows), **forms)
         for dtype in DTYPES:
+            if dtype.is_complex and operation in (gather, scatter):
+                continue  # Gloo cannot
             compare(operation, gloo, Case(device=device, dtype=dtype), layout=forms["layout"])
 
 
@@ -220,6 +222,10 @@ def test_what_gloo_lacks(device):
     for dtype in [torch.int16, torch.uint16, torch.float8_e4m3fn, torch.float8_e5m2fnuz]:
         case = Case(device=device, dtype=dtype)
         same(broadcast(case).float(), case.tensor(rank=ROOT).float())
+
+    case = Case(device=device, dtype=torch.complex128)
+    same(gather(case), [case.tensor(rank=peer) for peer in peers] if rank == ROOT else None)
+    same(scatter(case), case.tensor(1, 1 + rank, ROOT))
 
     if hasattr(dist, "gather_single"):
         case = Case(device=device)

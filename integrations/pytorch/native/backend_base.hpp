@@ -33,8 +33,9 @@ class BackendBase : public c10d::Backend
                 const GlobalRanks &global_ranks)
         : c10d::Backend(rank, size), store_(std::move(store)),
           options_(c10::make_intrusive<Options>("weft", timeout)),
-          group_(std::make_shared<Group>(Rendezvous(*store_, rank, size).join(timeout),
-                                         legend(global_ranks)))
+          group_(std::make_shared<Group>(
+              Rendezvous(*store_, rank, size).join(timeout, global_ranks.empty()),
+              legend(global_ranks)))
     {
         options_->global_ranks_in_group = global_ranks;
         group_->start_worker();

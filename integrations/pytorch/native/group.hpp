@@ -106,8 +106,8 @@ class Group : public std::enable_shared_from_this<Group>
                 group->stop_worker();
     }
 
-    /* Finishes pending collectives and sends, and cancels receives. Work that takes longer than
-     * `patience`, if that is given, is aborted. */
+    /* Finishes pending collectives and sends, and cancels receives into host memory. Work that
+     * takes longer than `patience`, if that is given, is aborted. */
     void close(milliseconds patience = kNoTimeout)
     {
         auto closer = c10::make_scope_exit([&] {
@@ -119,8 +119,8 @@ class Group : public std::enable_shared_from_this<Group>
         auto finished = [&] {
             for (const Entry &entry : snapshot()) {
                 c10d::OpType type = entry.work->retrieveOpType();
-                bool awaited =
-                    !c10d::isP2POp(type) || (type == c10d::OpType::SEND && patience != kNoTimeout);
+                bool awaited = !c10d::isP2POp(type) || entry.work->on_gpu() ||
+                               (type == c10d::OpType::SEND && patience != kNoTimeout);
                 if (awaited && !entry.work->advance())
                     return false;
             }
@@ -179,10 +179,16 @@ class Group : public std::enable_shared_from_this<Group>
     {
         std::unique_lock lock(mutex_);
         while (!stopping_) {
-            for (Entry &entry : pending_)
-                if (entry.work->has_future() || (std::exchange(entry.seen, true) && !waiters_))
+            bool overdue = false;
+            for (Entry &entry : pending_) {
+                if (entry.work->has_future())
                     return true;
-            asleep_ = ++idle_looks_ > LOOKS_BEFORE_SLEEP;
+                overdue |= std::exchange(entry.seen, true);
+            }
+            if (overdue && !waiters_)
+                return true;
+            /* A long wait is left in peace. The last waiter to leave wakes the worker. */
+            asleep_ = overdue || ++idle_looks_ > LOOKS_BEFORE_SLEEP;
             if (asleep_) {
                 wake_.wait(lock);
                 idle_looks_ = 0;

@@ -28,11 +28,13 @@ class Rendezvous
     {
     }
 
-    weft_comm_t *join(std::chrono::milliseconds timeout)
+    /* Only one group may be `traced`, since each init empties the file. */
+    weft_comm_t *join(std::chrono::milliseconds timeout, bool traced)
     {
         std::string limit = timeout.count() > 0 ? c10::str(timeout.count(), "ms") : "inf";
         std::string for_init = "WEFT_INIT_TIMEOUT=" + limit, for_calls = "WEFT_TIMEOUT=" + limit;
-        const char *settings[] = {for_init.c_str(), for_calls.c_str(), nullptr};
+        const char *settings[] = {for_init.c_str(), for_calls.c_str(),
+                                  traced ? nullptr : "WEFT_TRACE=", nullptr};
         weft_store_t callbacks = {sizeof(callbacks), this, put, get};
         weft_config_t config = {sizeof(config), rank_, size_, nullptr, &callbacks, settings};
 

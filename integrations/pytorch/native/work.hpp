@@ -89,6 +89,11 @@ class Work final : public c10d::Work
         future_->markCompleted(results_);
     }
 
+    bool on_gpu() const
+    {
+        return stream_.has_value();
+    }
+
     bool has_future() const
     {
         return has_future_;
