@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 import weakref
@@ -116,13 +117,30 @@ def test_a_wait_releases_the_gil_and_the_core():
     assert time.process_time() - start < 0.5
 
 
+@pytest.mark.parametrize("query", ["is_completed", "get_future"])
+@on_ranks(2)
+def test_a_query_while_the_worker_needs_the_gil(query):
+    """The worker does to let go of an input that Python still has."""
+    if own_rank() == 1:
+        await_event("started")
+    sys.setswitchinterval(10)
+    work = dist.all_to_all_single(output := torch.zeros(2), ones := torch.ones(2), async_op=True)
+    announce("started")
+    until = time.monotonic() + 0.3
+    while time.monotonic() < until:
+        pass
+    getattr(work, query)()
+    work.wait()
+    assert torch.equal(output, ones)
+
+
 @on_ranks(2)
 def test_a_wait_may_time_out_and_be_repeated():
     if own_rank() == 1:
         await_event("timed out")
     work = dist.all_reduce(tensor := torch.ones(1), async_op=True)
     if own_rank() == 0:
-        with pytest.raises(dist.DistBackendError, match="after 100 ms.*still pending"):
+        with pytest.raises(dist.DistBackendError, match=r"after 100 ms.*still pending"):
             work.wait(SECOND / 10)
         announce("timed out")
     work.wait()
@@ -156,7 +174,7 @@ def test_ctrl_c_ends_a_wait_and_tells_the_peer(wait):
             interrupt_soon()
             WAITS[wait]()
     else:
-        with pytest.raises(dist.DistBackendError, match="rank 0 .* aborted"):
+        with pytest.raises(dist.DistBackendError, match=r"rank 0 .* aborted"):
             dist.recv(torch.ones(1), 0)
 
 

@@ -164,7 +164,7 @@ def test_abort_ends_one_group_on_all_ranks():
     if own_rank() == 0:
         _abort_process_group(group)
     else:
-        with pytest.raises(dist.DistBackendError, match="rank 0 .* aborted"):
+        with pytest.raises(dist.DistBackendError, match=r"rank 0 .* aborted"):
             check_sum(group)
     check_sum()
     _abort_process_group()

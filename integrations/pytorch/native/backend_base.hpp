@@ -148,7 +148,7 @@ class BackendBase : public c10d::Backend
         if (batch_)
             batch_->emplace_back(work);
         if (!call.asyncOp) {
-            without_gil([&] { work->wait(kNoTimeout); });
+            work->wait(kNoTimeout);
             if (work->advance())
                 keeper.release();
         }

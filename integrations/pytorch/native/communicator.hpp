@@ -63,8 +63,9 @@ class Communicator
     {
         closing_ = true;
         std::unique_lock lock(mutex_);
-        if (weft_comm_destroy(comm_.release()) != WEFT_OK)
+        if (weft_comm_destroy(comm_.release()) != WEFT_OK) {
             TORCH_WARN("weft: ", weft_last_error());
+        }
         memory_.reset();
     }
 

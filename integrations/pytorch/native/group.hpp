@@ -92,14 +92,14 @@ class Group : public std::enable_shared_from_this<Group>
         worker_ = std::thread([self = shared_from_this()] { self->serve(); });
         pthread_setname_np(worker_.native_handle(), "weft-torch");
         std::lock_guard lock(serving_mutex_);
-        serving_.insert(shared_from_this());
+        serving().insert(shared_from_this());
     }
 
     /* Python ends a thread that asks for the GIL while it shuts down, so this comes before. */
     static void stop_workers()
     {
         std::unique_lock lock(serving_mutex_);
-        auto groups = serving_;
+        auto groups = serving();
         lock.unlock();
         for (const auto &group : groups)
             if (!group->birth.inherited())
@@ -146,6 +146,13 @@ class Group : public std::enable_shared_from_this<Group>
     struct Remainder {
         bool pending = false, futures = false, interrupted = false;
     };
+
+    /* The groups that have a worker. Never freed, since a forked child must not destroy them. */
+    static std::set<std::shared_ptr<Group>> &serving()
+    {
+        static auto *groups = new std::set<std::shared_ptr<Group>>;
+        return *groups;
+    }
 
     std::vector<Entry> snapshot()
     {
@@ -226,7 +233,7 @@ class Group : public std::enable_shared_from_this<Group>
             return;
         served_ == this ? worker.detach() : worker.join();
         std::lock_guard serving_lock(serving_mutex_);
-        serving_.erase(shared_from_this());
+        serving().erase(shared_from_this());
     }
 
     std::atomic<uint64_t> ended_ = 0; /* a recent count of ended calls, which spares a pass */
@@ -241,8 +248,6 @@ class Group : public std::enable_shared_from_this<Group>
 
     static inline thread_local const Group *served_;
     static inline std::mutex serving_mutex_;
-    /* Never freed, since a forked child must not destroy what is in it. */
-    static inline auto &serving_ = *new std::set<std::shared_ptr<Group>>;
 };
 
 template <class Call, class... Arguments> void Work::start(Call call, Arguments... arguments)
@@ -277,13 +282,15 @@ inline void Work::conclude()
 inline bool Work::wait(milliseconds timeout)
 {
     group_->check_process();
-    if (!stream_ || timeout != kNoTimeout)
-        block(timeout);
-    if (done_) {
-        conclude();
-        if (failure_)
-            std::rethrow_exception(failure_);
-    }
+    without_gil([&] {
+        if (!stream_ || timeout != kNoTimeout)
+            block(timeout);
+        if (done_) {
+            conclude();
+            if (failure_)
+                std::rethrow_exception(failure_);
+        }
+    });
     synchronize();
     return true;
 }
@@ -291,7 +298,8 @@ inline bool Work::wait(milliseconds timeout)
 inline bool Work::isCompleted()
 {
     group_->check_process();
-    return advance();
+    without_gil([&] { advance(); });
+    return done_;
 }
 
 inline c10::intrusive_ptr<Future> Work::getFuture()
@@ -305,11 +313,14 @@ inline c10::intrusive_ptr<Future> Work::getFuture()
         interrupts_ = Interrupts::count();
         has_future_ = true;
     });
-    /* A callback that makes a call and waits for its future, as PowerSGD's do, is on the worker. */
-    if (!advance() && !group_->rouse_worker())
-        without_gil([&] { block(kNoTimeout); });
-    if (done_)
-        conclude();
+    without_gil([&] {
+        /* A callback that makes a call and waits for its future, as PowerSGD's do, is on the
+         * worker. */
+        if (!advance() && !group_->rouse_worker())
+            block(kNoTimeout);
+        if (done_)
+            conclude();
+    });
     return future_;
 }
 

@@ -122,7 +122,7 @@ class Work final : public c10d::Work
     void synchronize() override
     {
         if (stream_)
-            order_current_stream();
+            without_gil([&] { order_current_stream(); });
         c10d::Work::synchronize();
     }
 
@@ -173,7 +173,7 @@ class Work final : public c10d::Work
     weft_opts_t opts_ = {.size = sizeof(opts_), .source = &source_, .memory = WEFT_MEMORY_HOST};
     std::optional<c10::Stream> stream_;
 
-    std::mutex advancing_;
+    std::mutex advancing_; /* never taken with the GIL, which letting go of a tensor may need */
     c10::SmallVector<weft_request_t *, 1> requests_;
     size_t collected_ = 0;
     std::optional<c10::Event> unpacked_;
