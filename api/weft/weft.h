@@ -104,6 +104,9 @@ typedef struct weft_rma weft_rma_t;
 /* With a stream and a request: the operation starts in the stream's order, but holds up none of its
  * later work. See weft_stream_wait. */
 #define WEFT_START_ONLY 1U
+/* A hint, with a request: some thread will be making progress until it ends, so that weft may
+ * choose the faster ways that need both ranks' cores, as it does for a call that blocks. */
+#define WEFT_ATTENDED 2U
 
 /* The last argument of an operation. NULL means: block, with the default deadline.
  *
@@ -120,7 +123,7 @@ typedef struct weft_opts {
     int *source;          /* weft_recv stores the sender's rank here */
     void *stream;         /* a cudaStream_t or hipStream_t */
     weft_memory_t memory; /* where the buffers are; WEFT_MEMORY_HOST is taken on trust */
-    uint32_t flags;       /* WEFT_START_ONLY, or 0 */
+    uint32_t flags;       /* WEFT_START_ONLY, WEFT_ATTENDED */
     /* What a put adds to its signal, read during the call. NULL: 1. */
     const uint64_t *signal_value;
     int counter;  /* a put or get adds 1 to it once it is complete; 0: none */

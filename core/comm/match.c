@@ -268,7 +268,7 @@ inline __attribute__((always_inline)) void transfer_address(transfer_t *transfer
                                                             weft_memory_t memory)
 {
     transfer_prepare(transfer, buffer, bytes, memory);
-    transfer->op.unattended = (!transfer->request || transfer->request->detached) &&
+    transfer->op.unattended = (!transfer->request || !transfer->request->attended) &&
                               !transfer->peer->comm->context->thread_asked_for;
     transfer->op.header_bytes = (uint32_t)header_bytes;
     memcpy(transfer->op.header, header, header_bytes);

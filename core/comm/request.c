@@ -16,11 +16,11 @@ static weft_status_t check_options(const job_t *job, const char *call, const wef
             WEFT_ERR_INVALID,
             "%s was given the timeout %g; use seconds, 0 for WEFT_TIMEOUT, or INFINITY", call,
             options->timeout);
-    if (options->flags & ~WEFT_START_ONLY || options->reserved)
+    if (options->flags & ~(WEFT_START_ONLY | WEFT_ATTENDED) || options->reserved)
         return error_set(WEFT_ERR_INVALID,
                          "%s was given the flags %#x, which weft %s does not define", call,
                          options->flags | (unsigned)options->reserved, weft_version());
-    if (options->flags && !(options->stream && options->request))
+    if (options->flags & WEFT_START_ONLY && !(options->stream && options->request))
         return error_set(WEFT_ERR_INVALID,
                          "%s was given WEFT_START_ONLY, which needs a stream and a request", call);
     if ((unsigned)options->memory > WEFT_MEMORY_HIP)
@@ -119,6 +119,7 @@ weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_op
     request->comm = comm;
     request->status = WEFT_PENDING;
     request->detached = options->request != NULL;
+    request->attended = !options->request || options->flags & WEFT_ATTENDED;
     request->cancelled = request->ordered = false;
     request->unasked = unasked;
     request->gates = NULL;

@@ -10,6 +10,7 @@ struct weft_request {
     weft_comm_t *comm;
     weft_status_t status;
     bool detached;  /* non-blocking, and so on the heap */
+    bool attended;  /* some thread makes progress until it ends */
     bool cancelled; /* by destroy */
     bool ordered;   /* by a stream, or behind a call that is */
     bool unasked;   /* on a stream, and nobody will wait for it */

@@ -158,6 +158,25 @@ static void refuse_copy_after_init(weft_comm_t *comm)
     use_shm(comm);
 }
 
+static void send_attended(weft_comm_t *comm)
+{
+    static char message[4 << 20];
+    weft_request_t *request = NULL;
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || CPU_COUNT(&cpus) < 2)
+        test_skip("each rank needs a core");
+    deny_system_call(SCMP_SYS(process_vm_readv), SCMP_ACT_KILL_PROCESS);
+    if (test_rank() == 1) {
+        CHECK_OK(weft_recv(comm, message, sizeof(message), 0, 0, NULL, NULL));
+        CHECK_FILLED(message, sizeof(message), 1);
+        return;
+    }
+    test_fill(message, sizeof(message), 1);
+    CHECK_OK(weft_send(comm, message, sizeof(message), 1, 0,
+                       &WEFT_OPTS(.request = &request, .flags = WEFT_ATTENDED)));
+    CHECK_OK(weft_wait(request));
+}
+
 static void make_copy_fatal(void)
 {
     crowd_ranks();
@@ -253,6 +272,7 @@ static const test_case_t cases[] = {
     {"copy_refused_after_it_worked", .supervise = copy_refused_after_it_worked},
     {"copy_turned_off_is_never_tried",
      .job = {2, use_shm, .before_init = make_copy_fatal, .settings = "WEFT_SHM_SINGLE_COPY=off"}},
+    {"an_attended_send_is_pulled", .job = {2, send_attended}},
     {"membarrier_refused_after_init", .job = {2, refuse_membarrier_midway}},
     {"separate_pid_namespaces_share_memory", .supervise = separate_pid_namespaces_share_memory},
     {"separate_network_namespaces_use_sockets",
