@@ -48,7 +48,7 @@ class Work final : public c10d::Work
             stream_ = current_stream(device);
             opts_.memory = at::Context::hasROCM() ? WEFT_MEMORY_HIP : WEFT_MEMORY_CUDA;
             opts_.stream = weft_stream(*stream_);
-            opts_.flags = WEFT_START_ONLY;
+            opts_.flags |= WEFT_START_ONLY;
         }
     }
 
@@ -170,7 +170,10 @@ class Work final : public c10d::Work
     std::shared_ptr<Group> group_;
     Tensors results_;
     int source_ = -1;
-    weft_opts_t opts_ = {.size = sizeof(opts_), .source = &source_, .memory = WEFT_MEMORY_HOST};
+    weft_opts_t opts_ = {.size = sizeof(opts_),
+                         .source = &source_,
+                         .memory = WEFT_MEMORY_HOST,
+                         .flags = WEFT_ATTENDED};
     std::optional<c10::Stream> stream_;
 
     std::mutex advancing_; /* never taken with the GIL, which letting go of a tensor may need */
