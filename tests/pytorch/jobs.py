@@ -11,12 +11,15 @@ import tempfile
 import time
 from datetime import timedelta
 
+import pytest
 import torch
 import torch.distributed as dist
 import weft_torch  # noqa: F401
 
 TIME_LIMIT = 120
 SECOND = timedelta(seconds=1)
+
+NEEDS_2_14 = pytest.mark.skipif(torch.__version__ < "2.14", reason="older PyTorch refuses it")
 
 _store_path = None
 

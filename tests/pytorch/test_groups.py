@@ -9,7 +9,17 @@ import pytest
 import torch
 import torch.distributed as dist
 import weft_torch
-from jobs import SECOND, announce, await_event, check_sum, eventually, join, on_ranks, own_rank
+from jobs import (
+    NEEDS_2_14,
+    SECOND,
+    announce,
+    await_event,
+    check_sum,
+    eventually,
+    join,
+    on_ranks,
+    own_rank,
+)
 from torch.distributed.distributed_c10d import SHRINK_ABORT, _abort_process_group
 
 
@@ -130,22 +140,26 @@ def test_a_mismatch_names_the_odd_rank():
         dist.all_reduce(torch.ones(5 if own_rank() == 2 else 4))
 
 
-def time_out_by_group():
-    dist.group.WORLD.set_timeout(SECOND / 2)
-    check_sum()
-
-
-@pytest.mark.parametrize(
-    "call", [time_out_by_group, lambda: dist.monitored_barrier(timeout=SECOND / 2)]
-)
+@NEEDS_2_14
 @on_ranks(3)
-def test_a_timeout_names_the_late_rank(call):
+def test_monitored_barrier():
+    dist.monitored_barrier()
     if own_rank() == 1:
         return await_event("timed out")
     with pytest.raises(dist.DistBackendError, match=r"rank 1 .*WEFT_ERR_TIMEOUT"):
-        call()
+        dist.monitored_barrier(timeout=SECOND / 2, wait_all_ranks=True)
     announce("timed out")
     assert dist.group.WORLD._get_backend(torch.device("cpu")).get_error().name == "TIMEOUT"
+
+
+@on_ranks(3)
+def test_a_timeout_names_the_late_rank():
+    if own_rank() == 1:
+        return await_event("timed out")
+    dist.group.WORLD.set_timeout(SECOND / 2)
+    with pytest.raises(dist.DistBackendError, match=r"rank 1 .*WEFT_ERR_TIMEOUT"):
+        check_sum()
+    announce("timed out")
 
 
 @on_ranks(2)

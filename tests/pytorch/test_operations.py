@@ -314,7 +314,6 @@ def test_objects_and_barriers():
         assert received == objects
     dist.barrier()
     dist.barrier(async_op=True).wait()
-    dist.monitored_barrier(wait_all_ranks=True)
 
 
 @on_ranks(RANKS)

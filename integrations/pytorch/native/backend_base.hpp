@@ -67,6 +67,11 @@ class BackendBase : public c10d::Backend
         options_->timeout = timeout;
     }
 
+    /* They start at 0 on every rank. */
+    void setSequenceNumberForGroup() override
+    {
+    }
+
     uint64_t getSequenceNumberForGroup() override
     {
         return collectives_;
