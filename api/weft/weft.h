@@ -184,7 +184,8 @@ WEFT_API weft_status_t weft_comm_split(weft_comm_t *comm, int color, int key, we
 WEFT_API weft_status_t weft_comm_shrink(weft_comm_t *comm, const weft_opts_t *opts,
                                         weft_comm_t **survivors);
 /* Ends the communicator on every rank with WEFT_ERR_ABORTED, blocked calls included. Waits for no
- * peer and frees nothing. */
+ * peer and frees nothing. It ends another thread's destroy too, and does nothing after that; for
+ * the communicator to be valid then, one of its requests must not have been waited for yet. */
 WEFT_API weft_status_t weft_comm_abort(weft_comm_t *comm);
 /* Local. Finishes pending sends, collectives and calls on streams within their deadlines, cancels
  * other receives, reports a mismatch or a failure on a stream that no call has yet, and frees the

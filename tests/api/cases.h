@@ -40,6 +40,7 @@ void split_orders_by_key_then_rank(weft_comm_t *comm);
 void split_without_color(weft_comm_t *comm);
 void split_fails_apart(weft_comm_t *comm);
 void requests_outlive_destroy(void);
+void abort_ends_a_destroy(void);
 void progress_ends_with_any_call(weft_comm_t *comm);
 
 #endif

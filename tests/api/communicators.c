@@ -2,7 +2,9 @@
 #include "cases.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 static void run_each_collective(weft_comm_t *comm)
 {
@@ -144,6 +146,33 @@ void requests_outlive_destroy(void)
     CHECK_ERROR(weft_wait(cancelled), WEFT_ERR_ABORTED, "destroy");
     CHECK(weft_test(polled) < WEFT_OK);
     CHECK(got == peer + 1 && received == sizeof got && sum == 3 && never == 7);
+}
+
+static void *abort_soon(void *comm)
+{
+    usleep(50000);
+    CHECK_OK(weft_comm_abort(comm));
+    return NULL;
+}
+
+void abort_ends_a_destroy(void)
+{
+    static char never_received[16 << 20];
+    weft_comm_t *comm = test_init();
+    if (test_rank() == 1) {
+        CHECK_STATUS(weft_recv(comm, NULL, 0, 0, 1, NULL, NULL), WEFT_ERR_ABORTED);
+        weft_comm_destroy(comm);
+        return;
+    }
+    weft_request_t *sent;
+    pthread_t aborter;
+    CHECK_OK(
+        weft_send(comm, never_received, sizeof never_received, 1, 0, &WEFT_OPTS(.request = &sent)));
+    CHECK(!pthread_create(&aborter, NULL, abort_soon, comm));
+    weft_comm_destroy(comm);
+    CHECK(!pthread_join(aborter, NULL));
+    CHECK_OK(weft_comm_abort(comm));
+    CHECK_STATUS(weft_wait(sent), WEFT_ERR_ABORTED);
 }
 
 void progress_ends_with_any_call(weft_comm_t *comm)

@@ -42,6 +42,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(split_without_color, 4),
     TEST_ON_RANKS(split_fails_apart, 3),
     OWN_INIT(requests_outlive_destroy, 2),
+    OWN_INIT(abort_ends_a_destroy, 2),
     TEST_ON_RANKS(progress_ends_with_any_call, 2),
 };
 
