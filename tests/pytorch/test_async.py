@@ -95,6 +95,29 @@ def test_groups_may_be_waited_for_in_any_order():
 
 
 @on_ranks(2)
+def test_a_barrier_covers_earlier_collectives():
+    for step in range(1, 20):
+        gathered, strided = [torch.zeros(2), torch.zeros(2)], torch.full([4], step)[::2]
+        dist.all_gather(gathered, torch.full([2], float(step)), async_op=True)
+        dist.all_reduce(strided, async_op=True)
+        dist.barrier()
+        assert (gathered[1][1], strided[1]) == (step, 2 * step)
+
+
+@on_ranks(2)
+def test_a_pending_call_keeps_memory_that_its_tensor_gives_up():
+    if own_rank() == 0:
+        work = dist.isend(tensor := torch.ones(LARGE), 1)
+        tensor.data = torch.empty(0)
+        tensor = torch.zeros(LARGE)
+        announce("given up")
+        return work.wait()
+    await_event("given up")
+    dist.recv(received := torch.zeros(LARGE), 0)
+    assert (received == 1).all()
+
+
+@on_ranks(2)
 def test_tensors_are_let_go():
     for wait in [False, True]:
         tensor = torch.ones(LARGE)
@@ -120,18 +143,20 @@ def test_a_wait_releases_the_gil_and_the_core():
 @pytest.mark.parametrize("query", ["is_completed", "get_future"])
 @on_ranks(2)
 def test_a_query_while_the_worker_needs_the_gil(query):
-    """The worker does to let go of an input that Python still has."""
+    """The worker does to let go of a storage that Python still has."""
     if own_rank() == 1:
         await_event("started")
     sys.setswitchinterval(10)
-    work = dist.all_to_all_single(output := torch.zeros(2), ones := torch.ones(2), async_op=True)
+    storage = torch.ones(2).untyped_storage()
+    output = torch.zeros(2)
+    work = dist.all_to_all_single(output, torch.empty(0).set_(storage), async_op=True)
     announce("started")
     until = time.monotonic() + 0.3
     while time.monotonic() < until:
         pass
     getattr(work, query)()
     work.wait()
-    assert torch.equal(output, ones)
+    assert output.tolist() == [1, 1]
 
 
 @on_ranks(2)
@@ -158,10 +183,16 @@ def wait_for_future():
         time.sleep(0)  # Python handles the signal by now
 
 
+def destroy_while_sending():
+    dist.isend(torch.ones(LARGE), 1, tag=1)
+    dist.destroy_process_group()
+
+
 WAITS = {
     "collective": dist.barrier,
     "recv": lambda: dist.recv(torch.ones(1), 1),
     "future": wait_for_future,
+    "destroy-sending": destroy_while_sending,
     "destroy": lambda: (dist.barrier(async_op=True), dist.destroy_process_group()),
 }
 

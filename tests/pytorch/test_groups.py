@@ -3,6 +3,8 @@
 import gc
 import os
 import signal
+import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -39,6 +41,15 @@ def test_subgroups():
 
 
 @on_ranks(4)
+def test_groups_that_each_rank_names_for_itself_stay_apart():
+    members = [own_rank() % 2, own_rank() % 2 + 2]
+    for _ in range(3):
+        group = dist.new_group(members, timeout=20 * SECOND)
+        dist.all_reduce(tensor := torch.tensor(1 << own_rank()), group=group)
+        assert tensor.item() == sum(1 << rank for rank in members)
+
+
+@on_ranks(4)
 def test_split():
     for _ in range(2):
         members = [0, 2] if own_rank() % 2 == 0 else [1, 3]
@@ -47,6 +58,14 @@ def test_split():
         assert (half.rank(), tensor.item()) == (own_rank() // 2, sum(members))
     assert (dist.group.WORLD.split_group([1]) is None) == (own_rank() != 1)
     check_sum()
+
+
+@on_ranks(3)
+def test_a_subgroup_of_a_group_with_a_bound_device():
+    dist.group.WORLD.bound_device_id = torch.device("cuda", 0)  # as init's device_id does
+    group = dist.new_group([0, 2])
+    if own_rank() != 1:
+        check_sum(group)
 
 
 @pytest.mark.cuda
@@ -195,6 +214,23 @@ def test_destroy_finishes_collectives_and_cancels_receives():
         receive.wait()
     with pytest.raises(dist.DistBackendError, match="has been destroyed"):
         world.barrier()
+
+
+@pytest.mark.parametrize("received", [True, False])
+@on_ranks(2)
+def test_destroy_waits_for_a_send_that_may_yet_be_received(received):
+    large = torch.full([1 << 22], own_rank() + 1)
+    if received and own_rank() == 1:
+        await_event("destroying")
+        time.sleep(0.1)
+        dist.recv(large, 0)
+        assert (large == 1).all()
+        return
+    work = dist.isend(large, 1 - own_rank())
+    announce("destroying")
+    dist.destroy_process_group()
+    with nullcontext() if received else pytest.raises(dist.DistBackendError, match="destroyed"):
+        work.wait()
 
 
 @on_ranks(2)

@@ -4,7 +4,6 @@
 #include "backend_base.hpp"
 #include "shapes.hpp"
 
-#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 #include <torch/headeronly/version.h>
 
 namespace weft_torch
@@ -322,7 +321,7 @@ class Backend final : public BackendBase
         auto own = std::find(ranks.begin(), ranks.end(), rank_);
         if (own == ranks.end())
             return nullptr;
-        auto apart = c10::make_intrusive<c10d::PrefixStore>(c10::str("led-by-", ranks[0]), store);
+        StorePtr apart = led_by(ranks[0], store);
         BackendPtr made;
         without_gil([&] {
             made =

@@ -5,6 +5,7 @@
 #include "rendezvous.hpp"
 
 #include <torch/csrc/distributed/c10d/Backend.hpp>
+#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 
 namespace weft_torch
 {
@@ -23,6 +24,12 @@ inline std::string legend(c10::ArrayRef<uint64_t> global_ranks)
     return c10::str("; this group's ranks are the global ranks ",
                     global_ranks.slice(0, std::min(SHOWN, global_ranks.size())),
                     global_ranks.size() > SHOWN ? " and more" : "");
+}
+
+/* Groups with no rank in common can get one name from PyTorch, and must not share their keys. */
+inline StorePtr led_by(uint64_t rank, const StorePtr &store)
+{
+    return c10::make_intrusive<c10d::PrefixStore>(c10::str("led-by-", rank), store);
 }
 
 class BackendBase : public c10d::Backend

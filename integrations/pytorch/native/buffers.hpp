@@ -198,7 +198,7 @@ class Buffers
     Buffer hold(const at::Tensor &flat)
     {
         Element element = element_of(flat);
-        held_.push_back(flat);
+        held_.push_back(flat.storage());
         return {static_cast<char *>(flat.data_ptr()),
                 static_cast<size_t>(flat.numel()) * element.parts, flat.nbytes(), element.type};
     }
@@ -225,7 +225,7 @@ class Buffers
     }
 
     at::Device device_;
-    c10::SmallVector<at::Tensor, 2> held_;
+    c10::SmallVector<c10::Storage, 2> held_; /* not tensors, which can be given other storage */
     std::vector<std::pair<at::Tensor, at::Tensor>> copies_;
 };
 

@@ -5,7 +5,10 @@
 #include "process.hpp"
 
 #include <ATen/ops/from_blob.h>
+#include <c10/util/ScopeExit.h>
 
+#include <climits>
+#include <future>
 #include <shared_mutex>
 #include <thread>
 
@@ -57,16 +60,27 @@ class Communicator
             weft_comm_abort(comm_.get());
     }
 
-    /* All requests have ended afterwards. A failure is only a warning, since PyTorch would be left
-     * with half a group by an exception. */
+    /* All requests have ended afterwards. */
     void destroy()
     {
-        closing_ = true;
-        std::unique_lock lock(mutex_);
-        if (weft_comm_destroy(comm_.release()) != WEFT_OK) {
-            TORCH_WARN("weft: ", weft_last_error());
-        }
-        memory_.reset();
+        destroy_or_warn(give_up());
+    }
+
+    /* Likewise, but what a signal's handler raises aborts weft's wait for sends. */
+    void destroy_interruptibly()
+    {
+        weft_comm_t *comm = give_up();
+        weft_request_t *pin = nullptr; /* keeps `comm` valid for an abort that comes too late */
+        weft_opts_t opts = {.size = sizeof(opts), .request = &pin};
+        if (weft_recv(comm, nullptr, 0, weft_comm_rank(comm), INT_MAX, nullptr, &opts) != WEFT_OK)
+            return destroy_or_warn(comm);
+        auto unpin = c10::make_scope_exit([&] { weft_wait(pin); });
+        std::future<void> destroyer;
+        auto aborter = c10::make_scope_exit([&] { weft_comm_abort(comm); });
+        destroyer = std::async(std::launch::async, destroy_or_warn, comm);
+        while (destroyer.wait_for(SIGNAL_INTERVAL) != std::future_status::ready)
+            handle_signals();
+        aborter.release();
     }
 
     at::Tensor allocate(int64_t elements, const at::TensorOptions &options)
@@ -91,6 +105,23 @@ class Communicator
 
   private:
     static constexpr double SLICE_SECONDS = 0.05;
+
+    /* Waits for the threads that use the communicator. NULL the second time. */
+    weft_comm_t *give_up()
+    {
+        closing_ = true;
+        std::unique_lock lock(mutex_);
+        memory_.reset();
+        return comm_.release();
+    }
+
+    /* An exception would leave PyTorch with half a group. */
+    static void destroy_or_warn(weft_comm_t *comm)
+    {
+        if (weft_comm_destroy(comm) != WEFT_OK) {
+            TORCH_WARN("weft: ", weft_last_error());
+        }
+    }
 
     std::shared_mutex mutex_;
     std::atomic<bool> closing_ = false;

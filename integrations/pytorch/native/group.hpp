@@ -7,8 +7,6 @@
 
 #include "work.hpp"
 
-#include <c10/util/ScopeExit.h>
-
 #include <condition_variable>
 #include <deque>
 #include <set>
@@ -60,6 +58,17 @@ class Group : public std::enable_shared_from_this<Group>
         return !stopping_ && served_ != this;
     }
 
+    /* For a barrier, after which Gloo's users count on the results of all earlier collectives.
+     * Those have ended, but a result may yet have to be copied. */
+    void advance_collectives()
+    {
+        for (const Entry &entry : snapshot()) {
+            c10d::OpType type = entry.work->retrieveOpType();
+            if (!c10d::isP2POp(type) && type != c10d::OpType::BARRIER && !entry.work->advance())
+                return;
+        }
+    }
+
     /* Makes progress on this thread until `done`. What a signal's handler raises aborts the group,
      * so that peers do not wait for this rank, and nothing writes to its tensors later. */
     template <class Done> bool drive(const Done &done, milliseconds timeout = kNoTimeout)
@@ -71,8 +80,10 @@ class Group : public std::enable_shared_from_this<Group>
                 wake_.notify_one();
         });
         Clock::time_point start = Clock::now(), polled = start;
-        for (uint64_t ended = ended_; !done(); ended_ = ended) {
-            if (comm.progress(ended) && done())
+        for (uint64_t ended = ended_; !done();) {
+            bool any_ended = comm.progress(ended);
+            ended_.store(ended, std::memory_order_relaxed);
+            if (any_ended && done())
                 break;
             Clock::time_point now = Clock::now();
             if (timeout != kNoTimeout && now - start >= timeout)
@@ -126,8 +137,13 @@ class Group : public std::enable_shared_from_this<Group>
             }
             return true;
         };
+        auto is_sending = [](const Entry &entry) {
+            return entry.work->retrieveOpType() == c10d::OpType::SEND && !entry.work->advance();
+        };
         if (!drive(finished, patience))
             comm.abort();
+        else if (auto left = snapshot(); std::any_of(left.begin(), left.end(), is_sending))
+            comm.destroy_interruptibly();
     }
 
     const Birth birth;
@@ -136,7 +152,6 @@ class Group : public std::enable_shared_from_this<Group>
   private:
     static constexpr std::chrono::microseconds LOOK_INTERVAL{500};
     static constexpr int LOOKS_BEFORE_SLEEP = 200;
-    static constexpr milliseconds SIGNAL_INTERVAL{40};
 
     struct Entry {
         c10::intrusive_ptr<Work> work;
@@ -262,6 +277,11 @@ template <class Call, class... Arguments> void Work::start(Call call, Arguments.
 inline void Work::check_status(weft_status_t status) const
 {
     check(status, group_->comm.note);
+}
+
+inline void Work::advance_earlier()
+{
+    group_->advance_collectives();
 }
 
 inline void Work::block(milliseconds timeout)

@@ -13,7 +13,8 @@ static Backend::BackendPtr create(const StorePtr &store, int rank, int size, mil
     Interrupts::find_pythons_handler();
     Interrupts::watch();
     pybind11::gil_scoped_release released;
-    return c10::make_intrusive<Backend>(store, rank, size, timeout, global_ranks);
+    StorePtr apart = global_ranks.empty() ? store : led_by(global_ranks[0], store);
+    return c10::make_intrusive<Backend>(apart, rank, size, timeout, global_ranks);
 }
 
 } // namespace weft_torch
@@ -21,6 +22,11 @@ static Backend::BackendPtr create(const StorePtr &store, int rank, int size, mil
 PYBIND11_MODULE(_native, module)
 {
     weft_torch::Birth::watch_forks();
+    /* Once a device is bound, new_group takes any back end that can split for NCCL's, and calls
+     * this on the ranks that it leaves out. They have no part in making a group of weft's. */
+    pybind11::class_<weft_torch::Backend, c10d::Backend, c10::intrusive_ptr<weft_torch::Backend>>(
+        module, "Backend")
+        .def("perform_nocolor_split", [](const weft_torch::Backend &, at::Device) {});
     module.def("create", weft_torch::create);
     module.def("stop_threads", weft_torch::Group::stop_workers,
                pybind11::call_guard<pybind11::gil_scoped_release>());

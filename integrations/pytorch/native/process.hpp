@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <pthread.h>
 
@@ -38,6 +39,8 @@ template <class Function> void without_gil(const Function &function)
     pybind11::gil_scoped_release released;
     function();
 }
+
+constexpr std::chrono::milliseconds SIGNAL_INTERVAL{40};
 
 /* On the main thread, runs Python's handlers for the signals that have come, and throws what they
  * raise. */

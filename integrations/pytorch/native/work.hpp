@@ -69,6 +69,8 @@ class Work final : public c10d::Work
             attempt([&] { check_status(status); });
         }
         if (!done_) {
+            if (opType_ == c10d::OpType::BARRIER)
+                advance_earlier();
             attempt([&] { unpack(); });
             buffers.release();
             finish(failure_);
@@ -164,6 +166,7 @@ class Work final : public c10d::Work
     }
 
     void check_status(weft_status_t status) const;
+    void advance_earlier();
     void block(milliseconds timeout);
     void conclude();
 
