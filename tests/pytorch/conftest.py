@@ -1,9 +1,12 @@
 import os
+import signal
 
 for name in [name for name in os.environ if name.startswith(("WEFT_", "TORCHELASTIC_"))]:
     del os.environ[name]
 # One thread, since the ranks are forked from this process.
 os.environ.update(OMP_NUM_THREADS="1", WEFT_SOCKET_IFNAME="lo", GLOO_SOCKET_IFNAME="lo")
+# So that a run which is told to end takes its ranks with it.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 import pytest  # noqa: E402
 import torch  # noqa: E402

@@ -107,6 +107,8 @@ class GpuTest(ToolTest):
         self.assertEqual((report["format"], report["format_version"]), ("weft-gpu-check", 1))
         verdicts = {check["name"]: check["verdict"] for check in report["checks"]}
         self.assertEqual(verdicts.pop("gin"), "ok" if GIN.exists() else "skipped")
+        self.assertEqual((verdicts["nccl"], verdicts["pytorch"]), ("skipped", "skipped"))
+        self.assertTrue((moved / "tests/pytorch/pytest.ini").exists())
         for name in ("gpus", "device-plugin", "kernels", "speed", "jobs", "jobs-on-sockets"):
             self.assertEqual(verdicts[name], "ok")
         self.assertEqual({speed["target"] for speed in report["speeds"]}, {0.8, 0.9, None})
@@ -115,10 +117,12 @@ class GpuTest(ToolTest):
 
         shutil.copy("/bin/false", moved / "tests/bin/test-gpu-kernels")
         self.assertIn("failed  kernels", self.call(*command, "kernels", code=1).stdout)
+        shutil.copy("/bin/false", moved / "tests/bin/test-real-nccl")
+        self.assertIn("failed  nccl", self.call(*command, "nccl", code=1).stdout)
 
     def test_gpu_check_refuses_bad_usage(self):
         cases = {"nosuch": "the choices are gpus", "--build /": "not a build", "--gpu x": "cuda"}
-        self.check_usage_errors(GPU_CHECK, cases)
+        self.check_usage_errors(GPU_CHECK, cases | {"--python nosuch": "no program"})
 
 
 if __name__ == "__main__":
