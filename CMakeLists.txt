@@ -11,15 +11,17 @@ include(cmake/Build.cmake)
 include(cmake/Ptx.cmake)
 
 foreach(part support core net-plugins rma-plugins coll-plugins tuner-plugins device-plugins
-             tools examples bench)
+             tools integrations/nccl)
   add_subdirectory(${part})
 endforeach()
-add_subdirectory(integrations/nccl)
-if(BUILD_TESTING)
-  add_subdirectory(tests)
-endif()
 if(WEFT_PYTORCH) # set by pyproject.toml
   add_subdirectory(integrations/pytorch)
+else()
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(BUILD_TESTING)
+  add_subdirectory(tests)
 endif()
 
 include(cmake/Install.cmake)

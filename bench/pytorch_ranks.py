@@ -23,7 +23,7 @@ REWRITE_BYTES = 64 << 10
 BATCH = 16
 WARM_UP_SAMPLES = 3
 MIN_SAMPLES = 7
-DDP_LAYERS, DDP_WIDTH, DDP_BATCH = 8, 1024, 32
+DDP_LAYERS, DDP_BATCH = 8, 32
 
 LIBRARIES = {
     "gloo": ("gloo", {}),
@@ -121,13 +121,13 @@ def time_cell(operation: str, size: int, rank: int, seconds: float) -> float:
     return median
 
 
-def time_ddp(seconds: float) -> float:
+def time_ddp(width: int, seconds: float) -> float:
     nn = torch.nn
-    layers = [nn.Sequential(nn.Linear(DDP_WIDTH, DDP_WIDTH), nn.ReLU()) for _ in range(DDP_LAYERS)]
+    layers = [nn.Sequential(nn.Linear(width, width), nn.ReLU()) for _ in range(DDP_LAYERS)]
     model = nn.parallel.DistributedDataParallel(nn.Sequential(*layers))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
     torch.manual_seed(dist.get_rank())
-    batch = torch.randn(DDP_BATCH, DDP_WIDTH)
+    batch = torch.randn(DDP_BATCH, width)
 
     def step() -> None:
         optimizer.zero_grad()
@@ -150,7 +150,7 @@ def run_rank(rank: int, library: str, plan: dict[str, Any], folder: str) -> None
     seconds = plan["ms"] / 1000
     grid = [] if library == "weft_malloc" else plan["grid"]
     times = {f"{name} {size}": time_cell(name, size, rank, seconds) for name, size in grid}
-    times["ddp"] = time_ddp(10 * seconds)
+    times["ddp"] = time_ddp(plan["width"], 10 * seconds)
     dist.destroy_process_group()
     if rank == 0:
         Path(folder, "times").write_text(json.dumps(times))

@@ -3,6 +3,7 @@
 import json
 import statistics
 import sys
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import torch
 import weft_torch
 from jobs import run_program
 
-BIN = Path(sys.executable).parent
+BIN = Path(sysconfig.get_path("scripts"))
 
 
 def test_torchrun_with_a_restart_and_an_exit_without_destroy():
@@ -46,8 +47,8 @@ def test_every_tool_has_a_command():
 
 def test_the_benchmarks_ratios_follow_from_its_rounds():
     bench = Path(__file__).parents[2] / "bench/pytorch"
-    options = ["--python", sys.executable, "--sizes", "64K", "--rounds", 1, "--ms", 1, "--json"]
-    result = run_program(sys.executable, bench, *options)
+    options = ["--sizes", "64K", "--width", 16, "--rounds", 1, "--ms", 1, "--json"]
+    result = run_program(sys.executable, bench, "--python", sys.executable, *options)
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
     assert (report["format"], report["format_version"]) == ("weft-pytorch", 1)
