@@ -29,6 +29,12 @@ def one_of(names: Sequence[str]) -> Callable[[str], str]:
     return parse_name
 
 
+def add_names(parser: argparse.ArgumentParser, option: str, names: list[str]) -> None:
+    """An option that picks some of the names, and by default all."""
+    parse, shown = list_of(one_of(names)), f"default: {', '.join(names)}"
+    parser.add_argument(option, type=parse, default=names, metavar="LIST", help=shown)
+
+
 def between(low: int, high: int) -> Callable[[str], int]:
     def parse_number(text: str) -> int:
         if not text.strip().isdecimal() or not low <= int(text) <= high:

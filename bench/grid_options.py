@@ -1,66 +1,18 @@
-"""The grid of operations and sizes that libraries are compared on, and its options."""
+"""The grid of operations and sizes that the comparisons time, and the options that cut it down."""
 
 import argparse
-import re
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+
+from arguments import add_names, between, format_size, list_of, parse_size
 
 OPERATIONS = ["pingpong", "allreduce", "allgather", "reduce_scatter", "alltoall", "broadcast"]
 SIZES = [8, 4 << 10, 64 << 10, 1 << 20, 16 << 20]
-UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
-MAX_BYTES = 4 << 30  # MPI's counts are ints
-
-T = TypeVar("T")
-
-
-def list_of(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
-    def parse_list(text: str) -> list[T]:
-        items = [item.strip() for item in re.split("[,;]", text) if item.strip()]
-        return list(dict.fromkeys(parse(item) for item in items or [""]))
-
-    return parse_list
-
-
-def one_of(names: Sequence[str]) -> Callable[[str], str]:
-    def parse_name(text: str) -> str:
-        for name in names:
-            if name.replace("_", "") == re.sub("[-_ ]", "", text).lower():
-                return name
-        raise argparse.ArgumentTypeError(f"'{text}' is not one of {', '.join(names)}")
-
-    return parse_name
-
-
-def between(low: int, high: int) -> Callable[[str], int]:
-    def parse_number(text: str) -> int:
-        if not text.strip().isdecimal() or not low <= int(text) <= high:
-            raise argparse.ArgumentTypeError(f"'{text}' is not a number from {low} to {high}")
-        return int(text)
-
-    return parse_number
-
-
-def parse_size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([KMG]?)I?B?", text.upper())
-    size = int(float(match[1]) * UNITS[match[2]]) if match else 0
-    if not 0 < size <= MAX_BYTES:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a size from 1 to 4G, such as 8 or 64K")
-    return size
-
-
-def format_size(size: int) -> str:
-    unit = max((unit for unit in UNITS if size % UNITS[unit] == 0), key=UNITS.__getitem__)
-    return f"{size // UNITS[unit]}{unit}"
 
 
 def add_grid_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    for option, parse, default, shown in [
-        ("--operations", one_of(OPERATIONS), OPERATIONS, OPERATIONS),
-        ("--sizes", parse_size, SIZES, [format_size(size) for size in SIZES]),
-    ]:
-        help_text = f"default: {', '.join(shown)}"
-        add(option, type=list_of(parse), default=default, metavar="LIST", help=help_text)
+    add_names(parser, "--operations", OPERATIONS)
+    shown = f"default: {', '.join(map(format_size, SIZES))}"
+    add("--sizes", type=list_of(parse_size), default=SIZES, metavar="LIST", help=shown)
     add("--rounds", type=between(1, 1000), default=5, metavar="N", help="default: 5")
     add("--ms", type=between(1, 5000), default=30, help="time for a cell in a round (default: 30)")
     add("--json", action="store_true", help="print JSON instead of tables")

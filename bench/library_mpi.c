@@ -4,8 +4,12 @@
 #include <mpi.h>
 #include <stdio.h>
 
+#ifdef OPEN_MPI
 const char library_rank_variable[] = "OMPI_COMM_WORLD_RANK";
 const char library_ranks_variable[] = "OMPI_COMM_WORLD_SIZE";
+#else
+const char library_rank_variable[] = "PMI_RANK", library_ranks_variable[] = "PMI_SIZE";
+#endif
 
 void library_init(void)
 {

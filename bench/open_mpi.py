@@ -1,22 +1,12 @@
 """Installing Open MPI, and building and launching programs with it."""
 
-import shutil
 from pathlib import Path
 
-from programs import CompareError, progress, run
-
-PACKAGE = "openmpi=5.0.11"
+from programs import CompareError, install_from_conda, run
 
 
 def install(build: Path) -> Path:
-    prefix = build / "bench/openmpi"
-    if not (prefix / "bin/mpirun").exists():
-        if not shutil.which("micromamba"):
-            raise CompareError("install micromamba, or name an Open MPI with --mpi PREFIX")
-        progress(f"Installing {PACKAGE} in {prefix}")
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        run(["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *channel, PACKAGE])
-    return prefix
+    return install_from_conda(build / "bench/openmpi", ["openmpi=5.0.11", "ucc=1.8", "ucx=1.22"])
 
 
 def link(prefix: Path, sources: list[Path], program: Path) -> None:

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -53,6 +54,18 @@ def build_weft() -> Path:
     progress("Building weft")
     run([SOURCE / "scripts/build"])
     return SOURCE / "build"
+
+
+def install_from_conda(prefix: Path, packages: list[str]) -> Path:
+    done = prefix / ".packages"
+    if not done.exists() or done.read_text().split() != packages:
+        if not shutil.which("micromamba"):
+            raise CompareError("install micromamba, or name each peer's prefix (see --help)")
+        progress(f"Installing {' '.join(packages)} in {prefix}")
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        run(["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, *channel, *packages])
+        done.write_text(" ".join(packages))
+    return prefix
 
 
 def pick_cpus() -> list[int]:
