@@ -39,6 +39,14 @@ function(weft_add_library name)
   target_link_libraries(${name} PUBLIC weft_api ${arg_LIBRARIES})
 endfunction()
 
+# weft_optimise_across_files(TARGET...): link-time optimisation, for code in which a small call
+# passes through many short functions. Only GCC's works with the system's linker as it comes.
+function(weft_optimise_across_files)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT WEFT_SANITIZE)
+    set_target_properties(${ARGN} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  endif()
+endfunction()
+
 function(weft_add_module target)
   set(component Unspecified)
   if(target MATCHES "^engine-(.*)")

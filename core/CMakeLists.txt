@@ -12,12 +12,9 @@ foreach(part ${parts})
   target_sources(weft PRIVATE $<TARGET_OBJECTS:${part}>)
   target_link_libraries(weft PRIVATE ${part})
 endforeach()
-# A small call passes through a dozen short functions in as many files. rma/calls.c inlines all that
-# it can see, which would then be the whole core.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT WEFT_SANITIZE)
-  set_target_properties(weft weft_comm PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
-  set_source_files_properties(rma/calls.c DIRECTORY comm PROPERTIES COMPILE_OPTIONS -fno-lto)
-endif()
+weft_optimise_across_files(weft weft_comm)
+# This file inlines all that it can see, which would otherwise be the whole core.
+set_source_files_properties(rma/calls.c DIRECTORY comm PROPERTIES COMPILE_OPTIONS -fno-lto)
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api>
                                        $<INSTALL_INTERFACE:include>)
 # It is never unloaded, because its fork handlers and the plugins' pointers to it must stay valid.

@@ -9,7 +9,8 @@
 
 /* Records the reason and returns `status`. Write no full stop: weft_last_error() adds it. %m is
  * allowed, and so is error_text() as an argument. errno is kept. */
-weft_status_t error_set(weft_status_t status, const char *format, ...) WEFT_PRINTF(2);
+weft_status_t error_set(weft_status_t status, const char *format, ...) WEFT_PRINTF(2)
+    __attribute__((cold));
 weft_status_t error_set_list(weft_status_t status, const char *format, va_list arguments);
 /* Records the reason for error_text() alone: for a failure that the user's call may survive. */
 weft_status_t error_note(weft_status_t status, const char *format, ...) WEFT_PRINTF(2);

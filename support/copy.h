@@ -25,4 +25,30 @@ static inline void copy_bytes(void *to, const void *from, size_t bytes)
     memcpy((char *)to + done, (const char *)from + done, bytes - done);
 }
 
+/* For at most 64 bytes. Inline, so that the stores to a cache line follow each other closely: a
+ * polling reader takes it away in any gap. */
+static inline void copy_short(void *destination, const void *source, size_t bytes)
+{
+    char *to = destination;
+    const char *from = source;
+    if (bytes >= 16) {
+        memcpy(to, from, 16);
+        if (bytes > 32) {
+            memcpy(to + 16, from + 16, 16);
+            memcpy(to + bytes - 32, from + bytes - 32, 16);
+        }
+        memcpy(to + bytes - 16, from + bytes - 16, 16);
+    } else if (bytes >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + bytes - 4, from + bytes - 4, 4);
+    } else if (bytes) {
+        to[0] = from[0];
+        to[bytes / 2] = from[bytes / 2];
+        to[bytes - 1] = from[bytes - 1];
+    }
+}
+
 #endif

@@ -3,9 +3,7 @@
 /* Slices start on cache lines of their own, if the buffer does. */
 #define SLICE_UNIT 64
 
-static const struct {
-    bool from_root, to_root, personal, folds, varied, unsized;
-} patterns[] = {
+const pattern_t patterns[] = {
     [WEFT_COLL_BARRIER] = {0},
     [WEFT_COLL_BROADCAST] = {.from_root = true},
     [WEFT_COLL_REDUCE] = {.to_root = true, .folds = true},
@@ -79,7 +77,7 @@ void flows_describe(flows_t *flows, const weft_coll_call_t *call, algorithm_t al
                     int ranks)
 {
     const weft_coll_shape_t *shape = call->shape;
-    __auto_type pattern = patterns[shape->collective];
+    pattern_t pattern = patterns[shape->collective];
     size_t bytes = shape->count * shape->element_bytes, all = bytes * (size_t)ranks;
     /* A call with no data has everyone meet, so that a rank that does have data is noticed. */
     bool has_data = bytes > 0 || pattern.unsized;

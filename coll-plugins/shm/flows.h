@@ -12,6 +12,13 @@ typedef enum algorithm {
     TWOSHOT  /* each rank reduces one slice, and the slices are then gathered */
 } algorithm_t;
 
+/* What a collective does, in the terms of flow_t. */
+typedef struct pattern {
+    bool from_root, to_root, personal, folds, varied, unsized;
+} pattern_t;
+
+extern const pattern_t patterns[WEFT_COLL_ALLTOALLV + 1];
+
 /* A buffer's blocks, by rank. Without `counts`, block i is the part of `bytes` from i * stride on
  * that lies within `total`; a stride of 0 makes it one block for every rank. */
 typedef struct blocks {

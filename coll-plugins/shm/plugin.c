@@ -1,5 +1,5 @@
 /* Collectives among the ranks of one host, through shared memory and without messages. */
-#include "rounds.h"
+#include "calls.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,17 +20,17 @@ static weft_status_t create(const weft_host_t *host, const weft_job_t *job,
     weft_status_t status = board_open(&board, host, job, group);
     if (status != WEFT_OK)
         return status;
-    rounds_t *rounds = calloc(1, sizeof *rounds);
-    if (!rounds)
+    calls_t *calls = calloc(1, sizeof *calls);
+    if (!calls)
         return host->fail(WEFT_ERR_NO_MEMORY, "no memory for shared-memory collectives");
-    *coll = rounds;
-    rounds->board = board;
-    return rounds_init(rounds);
+    *coll = calls;
+    calls->rounds.board = board;
+    return calls_init(calls);
 }
 
 static void destroy(void *coll)
 {
-    rounds_free(coll);
+    rounds_free(&((calls_t *)coll)->rounds);
     free(coll);
 }
 
@@ -62,7 +62,7 @@ static double blocks_read(weft_collective_t collective, algorithm_t algorithm, d
 
 static bool estimate(void *coll, const weft_coll_shape_t *shape, weft_coll_choice_t *choice)
 {
-    const rounds_t *rounds = coll;
+    const rounds_t *rounds = &((calls_t *)coll)->rounds;
     weft_collective_t collective = shape->collective;
     bool sliceable = collective == WEFT_COLL_REDUCE || collective == WEFT_COLL_ALLREDUCE;
     bool reduces = sliceable || collective == WEFT_COLL_REDUCE_SCATTER ||
@@ -79,30 +79,14 @@ static bool estimate(void *coll, const weft_coll_shape_t *shape, weft_coll_choic
     return true;
 }
 
-static weft_status_t start(void *coll, const weft_coll_call_t *call,
-                           const weft_coll_choice_t *choice)
-{
-    return rounds_start(coll, call, choice->algorithm);
-}
-
-static weft_status_t progress(void *coll, bool *moved)
-{
-    return rounds_progress(coll, moved);
-}
-
-static weft_status_t arm(void *coll)
-{
-    return rounds_arm(coll);
-}
-
 static void cancel(void *coll)
 {
-    board_cancel(&((rounds_t *)coll)->board);
+    board_cancel(&((calls_t *)coll)->rounds.board);
 }
 
 static void audit(void *coll)
 {
-    board_t *board = &((rounds_t *)coll)->board;
+    board_t *board = &((calls_t *)coll)->rounds.board;
     board_settle(board, board->round);
 }
 
@@ -121,9 +105,9 @@ static const weft_coll_vtable_t vtable = {.size = sizeof vtable,
                                           .create = create,
                                           .destroy = destroy,
                                           .estimate = estimate,
-                                          .start = start,
-                                          .progress = progress,
-                                          .arm = arm,
+                                          .start = calls_start,
+                                          .progress = calls_progress,
+                                          .arm = calls_arm,
                                           .cancel = cancel,
                                           .audit = audit};
 

@@ -199,14 +199,8 @@ static bool write_note(rounds_t *rounds, const flow_t *flow, cell_t *cell)
 static bool post(rounds_t *rounds, const flow_t *flow)
 {
     cell_t *cell = board_next_cell(&rounds->board);
-    if (!cell)
+    if (!cell || (includes(flow->from, rounds->board.rank) && !write_note(rounds, flow, cell)))
         return false;
-    if (rounds->tiny) {
-        if (gives(rounds, flow))
-            stage(rounds, flow, cell->payload);
-    } else if (includes(flow->from, rounds->board.rank) && !write_note(rounds, flow, cell)) {
-        return false;
-    }
     board_post(&rounds->board, cell, rounds->call->signature);
     return true;
 }
@@ -273,13 +267,7 @@ static weft_status_t hear(rounds_t *rounds, const flow_t *flow, int sender)
     board_t *board = &rounds->board;
     if (!board_look(board, sender, board->round))
         return WEFT_PENDING;
-    const cell_t *cell = board_cell(board, sender, board->round);
-    if (rounds->tiny) {
-        rounds->inputs[sender].data =
-            cell->payload + (flow->personal ? staged_offset(rounds, sender, board->rank) : 0);
-        return WEFT_OK;
-    }
-    note_t note = cell->note;
+    note_t note = board_cell(board, sender, board->round)->note;
     rounds->nobody_stages &= note.never_stages != 0;
     if (flow->unsized)
         rounds->flows.longest = max_size(rounds->flows.longest, note.longest);
@@ -350,8 +338,7 @@ static bool consume(rounds_t *rounds, const flow_t *flow)
     for (; senders > 0; senders--, sender = sender + 1 < board->ranks ? sender + 1 : 0) {
         if (!flow->folds)
             copy_from(rounds, flow, sender);
-        if (!rounds->tiny && sender != board->rank && rounds->borrowed[sender] &&
-            !board_loan_held(board, sender))
+        if (sender != board->rank && rounds->borrowed[sender] && !board_loan_held(board, sender))
             return false;
     }
     return true;
@@ -405,7 +392,7 @@ static weft_status_t close_call(rounds_t *rounds)
                                                                               : WEFT_PENDING;
 }
 
-static weft_status_t advance(rounds_t *rounds)
+weft_status_t rounds_advance(rounds_t *rounds)
 {
     for (size_t work = 0; rounds->step < STEP_CLOSE;
          work += rounds->piece * (size_t)rounds->board.ranks) {
@@ -417,21 +404,7 @@ static weft_status_t advance(rounds_t *rounds)
     return close_call(rounds);
 }
 
-weft_status_t rounds_progress(rounds_t *rounds, bool *moved)
-{
-    board_t *board = &rounds->board;
-    if (board->halted)
-        return WEFT_PENDING;
-    board->awaited = -1;
-    weft_status_t status = advance(rounds);
-    if (board->owes_wake || status == WEFT_OK)
-        *moved = true;
-    if (board->owes_wake)
-        board_wake_sleepers(board);
-    return status;
-}
-
-weft_status_t rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm)
+void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm)
 {
     flows_describe(&rounds->flows, call, algorithm, rounds->board.rank, rounds->board.ranks);
     const flow_t *flow = &rounds->flows.flow[0];
@@ -442,21 +415,8 @@ weft_status_t rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algor
     rounds->piece = flow->personal ? rounds->personal_piece : rounds->chunk_bytes;
     if (!rounds->crowded && (flow->from != EVERYONE || flow->to != EVERYONE))
         rounds->piece = min_size(rounds->piece, ROOT_CHUNK_BYTES);
-    rounds->tiny = !flow->varied && outgoing_bytes(rounds, flow) <= CELL_PAYLOAD &&
-                   rounds->flows.longest <= CELL_PAYLOAD;
     rounds->closes = false;
     rounds->lent_round = 0;
-    if (!rounds->tiny)
-        choose_loans(rounds);
+    choose_loans(rounds);
     rounds->nobody_stages = rounds->never_stages || !includes(flow->from, rounds->board.rank);
-    bool moved;
-    return rounds_progress(rounds, &moved);
-}
-
-weft_status_t rounds_arm(rounds_t *rounds)
-{
-    board_t *board = &rounds->board;
-    if (board->halted)
-        return WEFT_OK;
-    return rounds->busy || (board->awaited >= 0 && !board_arm(board)) ? WEFT_PENDING : WEFT_OK;
 }

@@ -1,8 +1,8 @@
 /* Runs a call's flows on the board: one round for each piece of each flow.
  *
- * A sender puts a tiny message in its cell, stages a piece of a longer one in its ring, or lends
- * its buffer if that came from weft_mem_alloc. It decides alone. Receivers copy or fold straight
- * from wherever the data is, and nobody writes to another rank's memory. */
+ * A sender stages a piece in its ring, or lends its buffer if that came from weft_mem_alloc. It
+ * decides alone. Receivers copy or fold straight from wherever the data is, and nobody writes to
+ * another rank's memory. */
 #ifndef WEFT_COLL_SHM_ROUNDS_H
 #define WEFT_COLL_SHM_ROUNDS_H
 
@@ -36,7 +36,6 @@ typedef struct rounds {
     step_t step;
     size_t at, piece; /* this round moves that part of every block */
     int heard;        /* how many senders' pieces have been found */
-    bool tiny;        /* the data is in the cells */
     bool closes;      /* some rank might lend */
     bool never_stages, nobody_stages;
     bool lends[MAX_FLOWS];
@@ -48,9 +47,8 @@ typedef struct rounds {
 /* After board_open. */
 weft_status_t rounds_init(rounds_t *rounds);
 void rounds_free(rounds_t *rounds);
-/* These three behave as the slots of the same names. */
-weft_status_t rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm);
-weft_status_t rounds_progress(rounds_t *rounds, bool *moved);
-weft_status_t rounds_arm(rounds_t *rounds);
+void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm);
+/* Returns as the `progress` slot does. */
+weft_status_t rounds_advance(rounds_t *rounds);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct span {
     bool written;
 } span_t;
 
-static weft_status_t check_shape(const weft_group_t *group, invocation_t *call)
+static PER_CALL weft_status_t check_shape(const weft_group_t *group, invocation_t *call)
 {
     call->element_bytes = weft_type_size(call->type);
     if (UNLIKELY(!call->element_bytes))
@@ -40,7 +40,6 @@ static size_t copy_arrays(side_t *side, int ranks, size_t *counts)
     size_t extent = 0, total = 0;
     for (int rank = 0; rank < ranks; rank++) {
         size_t end;
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): uneven calls bring arrays */
         counts[rank] = side->counts[rank];
         offsets[rank] = side->offsets ? side->offsets[rank] : total;
         if (__builtin_add_overflow(offsets[rank], counts[rank], &end) ||
@@ -55,13 +54,13 @@ static size_t copy_arrays(side_t *side, int ranks, size_t *counts)
 }
 
 /* Finds the bytes from the buffer's start to the end of its last block. */
-static inline weft_status_t measure(const invocation_t *call, side_t *side, const char *name,
+static PER_CALL weft_status_t measure(const invocation_t *call, side_t *side, const char *name,
                                     int ranks, size_t *arrays, span_t *span)
 {
     size_t elements = side->count, bytes;
     if (side->layout == LAYOUT_EVEN && __builtin_mul_overflow(side->count, ranks, &elements))
         elements = SIZE_MAX;
-    if (side->layout == LAYOUT_UNEVEN) {
+    if (arrays && side->layout == LAYOUT_UNEVEN) {
         if (!side->counts)
             return error_set(WEFT_ERR_INVALID, "%s was given NULL for its %s counts",
                              call_name(call->collective), name);
@@ -82,7 +81,7 @@ static inline weft_status_t measure(const invocation_t *call, side_t *side, cons
     return WEFT_OK;
 }
 
-static span_t block_of(const invocation_t *call, const side_t *side, int rank)
+static PER_CALL span_t block_of(const invocation_t *call, const side_t *side, int rank)
 {
     size_t offset = side->layout == LAYOUT_EVEN ? side->count * (size_t)rank : 0;
     size_t count = side->count;
@@ -95,7 +94,7 @@ static span_t block_of(const invocation_t *call, const side_t *side, int rank)
     return (span_t){begin, begin + count * call->element_bytes, side == &call->recv};
 }
 
-static bool is_in_place(const weft_group_t *group, const invocation_t *call)
+static PER_CALL bool is_in_place(const weft_group_t *group, const invocation_t *call)
 {
     const side_t *send = &call->send, *recv = &call->recv;
     if (!send->buffer || !recv->buffer)
@@ -130,13 +129,13 @@ static int by_begin(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static weft_status_t refuse_overlap(const invocation_t *call)
+static weft_status_t refuse_overlap(weft_collective_t collective)
 {
     return error_set(
         WEFT_ERR_INVALID,
         "%s was given a recv buffer or block that overlaps other data of the call; use "
         "separate buffers, or the in-place layout that weft.h gives",
-        call_name(call->collective));
+        call_name(collective));
 }
 
 /* The exact test, for uneven blocks that interleave or are out of order. */
@@ -168,7 +167,7 @@ static weft_status_t check_blocks(const weft_group_t *group, const invocation_t 
             written_end = spans[i].end;
     }
     free(spans);
-    return overlap ? refuse_overlap(call) : WEFT_OK;
+    return overlap ? refuse_overlap(call->collective) : WEFT_OK;
 }
 
 static weft_status_t check_uneven(const weft_group_t *group, invocation_t *call, bool overlap)
@@ -195,7 +194,7 @@ static weft_status_t check_uneven(const weft_group_t *group, invocation_t *call,
     return WEFT_OK;
 }
 
-weft_status_t arguments_check(const weft_group_t *group, invocation_t *call, size_t *arrays)
+PER_CALL weft_status_t arguments_check(const weft_group_t *group, invocation_t *call, size_t *arrays)
 {
     span_t send = {0}, recv = {0};
     weft_status_t status = check_shape(group, call);
@@ -211,5 +210,5 @@ weft_status_t arguments_check(const weft_group_t *group, invocation_t *call, siz
     call->in_place = overlap && is_in_place(group, call);
     if (arrays)
         return check_uneven(group, call, overlap);
-    return UNLIKELY(overlap && !call->in_place) ? refuse_overlap(call) : WEFT_OK;
+    return UNLIKELY(overlap && !call->in_place) ? refuse_overlap(call->collective) : WEFT_OK;
 }

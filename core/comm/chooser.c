@@ -78,13 +78,9 @@ static const selection_t *cheapest(weft_comm_t *comm, const weft_coll_shape_t *s
     return best;
 }
 
-const selection_t *chooser_select(weft_comm_t *comm, const weft_coll_shape_t *shape)
+static __attribute__((noinline)) const selection_t *select_anew(weft_comm_t *comm, const weft_coll_shape_t *shape,
+                                      selection_t *set)
 {
-    uint64_t key = shape_key(shape);
-    selection_t *set = comm->chooser->cache[hash_add(hash_add(0, key), shape->count) % CACHE_SETS];
-    for (int way = 0; way < CACHE_WAYS; way++)
-        if (set[way].key == key && set[way].count == shape->count)
-            return &set[way];
     const selection_t *best = cheapest(comm, shape);
     if (!best)
         return NULL;
@@ -92,6 +88,16 @@ const selection_t *chooser_select(weft_comm_t *comm, const weft_coll_shape_t *sh
         set[way] = set[way - 1];
     set[0] = *best;
     return set;
+}
+
+PER_CALL const selection_t *chooser_select(weft_comm_t *comm, const weft_coll_shape_t *shape)
+{
+    uint64_t key = shape_key(shape);
+    selection_t *set = comm->chooser->cache[hash_add(hash_add(0, key), shape->count) % CACHE_SETS];
+    for (int way = 0; way < CACHE_WAYS; way++)
+        if (set[way].key == key && set[way].count == shape->count)
+            return &set[way];
+    return select_anew(comm, shape, set);
 }
 
 static weft_status_t set_tuner(weft_comm_t *comm, const weft_tuner_vtable_t *tuner, void *state)

@@ -84,7 +84,7 @@ static void release_arrays(weft_comm_t *comm, size_t *arrays)
     comm->spare_arrays = arrays;
 }
 
-static void dequeue(weft_comm_t *comm, weft_request_t *request)
+static PER_CALL void dequeue(weft_comm_t *comm, weft_request_t *request)
 {
     release_arrays(comm, request->arrays);
     list_remove(&request->in_collectives);
@@ -93,7 +93,7 @@ static void dequeue(weft_comm_t *comm, weft_request_t *request)
     comm->running = NULL;
 }
 
-static weft_status_t start(weft_comm_t *comm, weft_request_t *request, const selection_t *selection)
+static PER_CALL weft_status_t start(weft_comm_t *comm, weft_request_t *request, const selection_t *selection)
 {
     history_entry_t *entry = history_at(&comm->history, request->history_index);
     if (entry) {
@@ -105,7 +105,7 @@ static weft_status_t start(weft_comm_t *comm, weft_request_t *request, const sel
 }
 
 /* Takes what `start` or `progress` returned. Says whether the call has ended. */
-static bool settle(weft_comm_t *comm, weft_request_t *request, weft_status_t status)
+static PER_CALL bool settle(weft_comm_t *comm, weft_request_t *request, weft_status_t status)
 {
     if (status == WEFT_PENDING || UNLIKELY(comm->halted))
         return false;
@@ -148,7 +148,7 @@ void collectives_cancel(weft_comm_t *comm)
 
 /* Chained over all calls so far, so that a difference that moved no data shows in the next call
  * that does. */
-static uint64_t signature_of(const weft_comm_t *comm, const weft_coll_shape_t *shape,
+static PER_CALL uint64_t signature_of(const weft_comm_t *comm, const weft_coll_shape_t *shape,
                              const invocation_t *call)
 {
     uint64_t signature = hash_add(hash_add(comm->signature, shape_key(shape)), shape->count);
@@ -162,7 +162,7 @@ static uint64_t signature_of(const weft_comm_t *comm, const weft_coll_shape_t *s
     return signature;
 }
 
-static void fill_arguments(weft_request_t *request, const invocation_t *call, const gpu_t *gpu)
+static PER_CALL void fill_arguments(weft_request_t *request, const invocation_t *call, const gpu_t *gpu)
 {
     request->arguments = (weft_coll_call_t){
         .size = sizeof(weft_coll_call_t),
@@ -182,7 +182,7 @@ static void fill_arguments(weft_request_t *request, const invocation_t *call, co
     };
 }
 
-static weft_status_t locate_buffers(context_t *context, const invocation_t *call,
+static PER_CALL weft_status_t locate_buffers(context_t *context, const invocation_t *call,
                                     const weft_opts_t *options, gpu_t **gpu)
 {
     const char *name = call_name(call->collective);
@@ -225,7 +225,7 @@ static void take_turn(weft_request_t *request)
 }
 
 /* Takes `*arrays` if it gets as far as making a request. */
-static weft_status_t submit(weft_comm_t *comm, const invocation_t *call, weft_opts_t *options,
+static PER_CALL weft_status_t submit(weft_comm_t *comm, const invocation_t *call, weft_opts_t *options,
                             size_t **arrays)
 {
     gpu_t *gpu = NULL;
@@ -273,21 +273,27 @@ static weft_status_t submit(weft_comm_t *comm, const invocation_t *call, weft_op
     return request_finish(request, options);
 }
 
-weft_status_t collective_run(weft_comm_t *comm, invocation_t *call, const weft_opts_t *opts)
+static PER_CALL bool is_uneven(const invocation_t *call)
+{
+    return call->send.layout == LAYOUT_UNEVEN || call->recv.layout == LAYOUT_UNEVEN;
+}
+
+static PER_CALL weft_status_t run(weft_comm_t *comm, invocation_t *call, bool uneven,
+                                  const weft_opts_t *opts)
 {
     size_t *arrays = NULL;
     weft_opts_t options;
     weft_status_t status = options_read(comm->context, call_name(call->collective), opts, &options);
     if (status != WEFT_OK)
         return status;
-    if (call->send.layout == LAYOUT_UNEVEN || call->recv.layout == LAYOUT_UNEVEN) {
+    if (uneven) {
         arrays = comm->spare_arrays ? comm->spare_arrays
                                     : malloc(4 * (size_t)comm->group.ranks * sizeof(size_t));
         comm->spare_arrays = NULL;
         status = arrays ? WEFT_OK : WEFT_ERR_NO_MEMORY;
     }
     if (status == WEFT_OK)
-        status = arguments_check(&comm->group, call, arrays);
+        status = arguments_check(&comm->group, call, uneven ? arrays : NULL);
     if (status == WEFT_OK) {
         status = submit(comm, call, &options, &arrays);
     } else if (status == WEFT_ERR_NO_MEMORY) {
@@ -298,8 +304,15 @@ weft_status_t collective_run(weft_comm_t *comm, invocation_t *call, const weft_o
     return status;
 }
 
-weft_status_t collective_call(weft_comm_t *comm, invocation_t *call, const weft_opts_t *opts)
+weft_status_t collective_run(weft_comm_t *comm, invocation_t *call, const weft_opts_t *opts)
 {
+    return run(comm, call, is_uneven(call), opts);
+}
+
+PER_CALL weft_status_t collective_call(weft_comm_t *comm, invocation_t *call,
+                                       const weft_opts_t *opts)
+{
+    bool uneven = is_uneven(call); /* here, where the compiler still knows it */
     weft_status_t status = comm_enter(comm, call_name(call->collective));
-    return status ? status : comm_exit(comm, collective_run(comm, call, opts));
+    return status ? status : comm_exit(comm, run(comm, call, uneven, opts));
 }

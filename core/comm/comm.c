@@ -117,7 +117,7 @@ label_t rank_label(const weft_comm_t *comm, int rank)
     return label_of("rank %d (host %.64s, job rank %d)", rank, host, job_rank);
 }
 
-weft_status_t comm_enter(weft_comm_t *comm, const char *call)
+PER_CALL weft_status_t comm_enter(weft_comm_t *comm, const char *call)
 {
     if (UNLIKELY(!comm || comm->context->inherited)) {
         error_set(WEFT_ERR_INVALID,
@@ -135,7 +135,7 @@ weft_status_t comm_enter(weft_comm_t *comm, const char *call)
     return WEFT_OK;
 }
 
-weft_status_t comm_exit(weft_comm_t *comm, weft_status_t status)
+PER_CALL weft_status_t comm_exit(weft_comm_t *comm, weft_status_t status)
 {
     context_t *context = comm->context;
     if (UNLIKELY(--comm->references == 0))

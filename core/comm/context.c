@@ -87,7 +87,7 @@ weft_status_t context_create(const weft_config_t *config, context_t **created)
     return status;
 }
 
-void context_leave(context_t *context)
+PER_CALL void context_leave(context_t *context)
 {
     bool last = context->comm_count == 0;
     context_unlock(context);

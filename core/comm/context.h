@@ -11,6 +11,9 @@
 #include <pthread.h>
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* On a definition: part of every small call. Inlined into the public functions, most of its tests
+ * are of constants. */
+#define PER_CALL inline __attribute__((always_inline))
 
 #define CONTEXT_POOL_CLASSES 12
 #define CONTEXT_TOMBSTONES 64

@@ -262,7 +262,7 @@ void transfer_dispatch(transfer_t *transfer)
         transfer_started(transfer, peer->plugin->net.send(peer->endpoint, &transfer->op));
 }
 
-inline __attribute__((always_inline)) void transfer_address(transfer_t *transfer,
+PER_CALL void transfer_address(transfer_t *transfer,
                                                             const void *header, size_t header_bytes,
                                                             const void *buffer, size_t bytes,
                                                             weft_memory_t memory)

@@ -37,7 +37,7 @@ static void start_in_turn(weft_request_t *request)
 }
 
 /* Once for each direction, so that the tests of `kind` fold away. */
-static inline __attribute__((always_inline)) weft_status_t exchange(weft_comm_t *comm,
+static PER_CALL weft_status_t exchange(weft_comm_t *comm,
                                                                     const call_t *call,
                                                                     void *buffer, size_t *received,
                                                                     const weft_opts_t *opts)

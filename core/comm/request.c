@@ -61,7 +61,7 @@ weft_status_t sized_copy(const char *call, const char *macro, const void *given,
     return WEFT_OK;
 }
 
-weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
+PER_CALL weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
                            weft_opts_t *options)
 {
     *options = (weft_opts_t){0};
@@ -99,7 +99,7 @@ weft_status_t request_refuse(weft_comm_t *comm, const call_t *call)
     return verdict_report(comm, call_label(call).text);
 }
 
-weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_opts_t *options,
+PER_CALL weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_opts_t *options,
                             weft_request_t **begun)
 {
     context_t *context = comm->context;
@@ -143,7 +143,7 @@ static void trace_request(const weft_request_t *request, const history_entry_t *
     trace_add(request->comm->context->trace, request->comm->id, &record, request->started, now);
 }
 
-void request_end(weft_request_t *request, weft_status_t status)
+PER_CALL void request_end(weft_request_t *request, weft_status_t status)
 {
     context_t *context = request->comm->context;
     request->status = status;
@@ -177,7 +177,7 @@ static weft_status_t report_failure(const weft_request_t *request)
     return verdict_report(request->comm, call.text);
 }
 
-weft_status_t request_collect(const weft_request_t *request)
+PER_CALL weft_status_t request_collect(const weft_request_t *request)
 {
     weft_status_t status = request->status;
     if (request->call.kind == CALL_RECV && (status == WEFT_OK || status == WEFT_ERR_TRUNCATED)) {
@@ -189,7 +189,7 @@ weft_status_t request_collect(const weft_request_t *request)
     return UNLIKELY(status != WEFT_OK) ? report_failure(request) : WEFT_OK;
 }
 
-weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options)
+PER_CALL weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options)
 {
     context_t *context = request->comm->context;
     if (UNLIKELY(options->stream))

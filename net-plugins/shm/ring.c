@@ -67,30 +67,6 @@ static uint32_t claim_data(ring_writer_t *writer, uint32_t length)
     return start;
 }
 
-/* For at most a slot's body. Inline, so that the stores to the line follow each other closely: the
- * polling reader takes it away in any gap. */
-static inline void copy_short(uint8_t *to, const uint8_t *from, uint32_t bytes)
-{
-    if (bytes >= 16) {
-        memcpy(to, from, 16);
-        if (bytes > 32) {
-            memcpy(to + 16, from + 16, 16);
-            memcpy(to + bytes - 32, from + bytes - 32, 16);
-        }
-        memcpy(to + bytes - 16, from + bytes - 16, 16);
-    } else if (bytes >= 8) {
-        memcpy(to, from, 8);
-        memcpy(to + bytes - 8, from + bytes - 8, 8);
-    } else if (bytes >= 4) {
-        memcpy(to, from, 4);
-        memcpy(to + bytes - 4, from + bytes - 4, 4);
-    } else if (bytes) {
-        to[0] = from[0];
-        to[bytes / 2] = from[bytes / 2];
-        to[bytes - 1] = from[bytes - 1];
-    }
-}
-
 bool ring_write(ring_writer_t *writer, const frame_t *frame)
 {
     ring_cursor_t *at = &writer->at;

@@ -1,6 +1,6 @@
 /* The protocol under schedules that real processes seldom produce. All ranks take turns in one
  * thread, and a rank that has armed is not run again until a peer wakes it. */
-#include "rounds.h"
+#include "calls.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,7 +14,7 @@
 
 typedef struct rank {
     weft_group_t group;
-    rounds_t rounds;
+    calls_t calls;
     weft_coll_shape_t shape;
     weft_coll_call_t call;
     uint8_t *send, *recv;
@@ -94,8 +94,8 @@ static void open_world(int ranks, size_t buffer_bytes, double crowding)
             .rank = i, .ranks = ranks, .job_rank = world.job_rank, .crowding = crowding};
         rank->send = calloc(buffer_bytes, 1);
         rank->recv = calloc(buffer_bytes, 1);
-        assert_int_equal(board_open(&rank->rounds.board, &host, NULL, &rank->group), WEFT_OK);
-        assert_int_equal(rounds_init(&rank->rounds), WEFT_OK);
+        assert_int_equal(board_open(&rank->calls.rounds.board, &host, NULL, &rank->group), WEFT_OK);
+        assert_int_equal(calls_init(&rank->calls), WEFT_OK);
     }
 }
 
@@ -103,7 +103,7 @@ static int close_world(void **state)
 {
     (void)state;
     for (int i = 0; i < world.ranks; i++) {
-        rounds_free(&world.rank[i].rounds);
+        rounds_free(&world.rank[i].calls.rounds);
         free(world.rank[i].send);
         free(world.rank[i].recv);
     }
@@ -125,13 +125,13 @@ static weft_status_t start(int i, weft_collective_t collective, algorithm_t algo
                            .send = collective == WEFT_COLL_BROADCAST ? rank->recv : rank->send,
                            .recv = rank->recv};
     memset((void *)rank->call.send, (int)(sequence + (uint64_t)i), count);
-    return rounds_start(&rank->rounds, &rank->call, algorithm);
+    return calls_start(&rank->calls, &rank->call, &(weft_coll_choice_t){.algorithm = algorithm});
 }
 
 static weft_status_t progress(int i)
 {
     bool moved;
-    return rounds_progress(&world.rank[i].rounds, &moved);
+    return calls_progress(&world.rank[i].calls, &moved);
 }
 
 static void check_result(int i)
@@ -178,7 +178,7 @@ static void run_schedule(uint64_t calls)
         if (tried == world.ranks)
             break;
         rank_t *rank = &world.rank[i];
-        if (rank->running && rounds_arm(&rank->rounds) == WEFT_OK) {
+        if (rank->running && calls_arm(&rank->calls) == WEFT_OK) {
             rank->asleep = true;
             continue;
         }
@@ -231,10 +231,10 @@ static void a_cancelled_loan_never_ends_well(void **state)
     open_world(2, LONGEST, 1);
     world.lending = true;
     assert_int_equal(start(0, WEFT_COLL_BROADCAST, ONESHOT, LONGEST, 0), WEFT_PENDING);
-    board_cancel(&world.rank[0].rounds.board);
+    board_cancel(&world.rank[0].calls.rounds.board);
     assert_int_equal(start(1, WEFT_COLL_BROADCAST, ONESHOT, LONGEST, 0), WEFT_PENDING);
     assert_int_equal(progress(1), WEFT_PENDING);
-    assert_int_equal(rounds_arm(&world.rank[1].rounds), WEFT_OK);
+    assert_int_equal(calls_arm(&world.rank[1].calls), WEFT_OK);
 }
 
 static void two_roots_that_read_nothing_still_find_out(void **state)
@@ -253,7 +253,7 @@ static void a_slot_outside_the_ring_is_refused(void **state)
     (void)state;
     open_world(2, 1000, 1);
     assert_int_equal(start(0, WEFT_COLL_BROADCAST, ONESHOT, 1000, 0), WEFT_OK);
-    const board_t *board = &world.rank[0].rounds.board;
+    const board_t *board = &world.rank[0].calls.rounds.board;
     board_cell(board, 0, board->round)->note.slot = (uint32_t)board->ring_bytes - 999;
     assert_int_equal(start(1, WEFT_COLL_BROADCAST, ONESHOT, 1000, 0), WEFT_ERR_SYSTEM);
 }
