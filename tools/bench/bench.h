@@ -181,6 +181,7 @@ typedef struct options {
     double seconds;
     int root;
     bool in_place;
+    size_t offset; /* of the buffers in their allocations */
     bool mem_alloc, memory_chosen;
     weft_memory_t memory_kind;
     bool on_stream;

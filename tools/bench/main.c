@@ -97,7 +97,7 @@ static bool move_to_gpu(bench_t *bench)
 static bool allocate_buffers(bench_t *bench)
 {
     const options_t *options = &bench->options;
-    size_t bytes = buffer_bytes(bench);
+    size_t bytes = buffer_bytes(bench) + options->offset;
     int count = options->in_place ? 1 : 2;
     bool on_gpu = options->memory_kind != WEFT_MEMORY_HOST;
     if (!succeeded(bench, host_find(bench->comm, &bench->host)) ||
@@ -117,6 +117,13 @@ static bool allocate_buffers(bench_t *bench)
     return !bench->error[0];
 }
 
+static void place_buffers(const bench_t *bench, call_t *call)
+{
+    const options_t *options = &bench->options;
+    char *input = bench->buffers[options->in_place ? 0 : 1], *output = bench->buffers[0];
+    call_place(call, input + options->offset, output + options->offset, options->in_place);
+}
+
 static bool sweep_sizes(bench_t *bench, call_t *call)
 {
     const options_t *options = &bench->options;
@@ -125,7 +132,7 @@ static bool sweep_sizes(bench_t *bench, call_t *call)
         call_set_size(call, options->sizes.at[i]);
         if (i > 0 && call->count == previous_count)
             continue;
-        call_place(call, bench->buffers[1], bench->buffers[0], options->in_place);
+        place_buffers(bench, call);
         result_t result;
         if (!succeeded(bench, measure(call, options, &result)))
             return false;
@@ -163,7 +170,7 @@ static bool sweep_operation(bench_t *bench, const operation_t *operation)
     }
     if (!operation->stream)
         return sweep_types(bench, call);
-    call_place(&call, bench->buffers[1], bench->buffers[0], bench->options.in_place);
+    place_buffers(bench, &call);
     bool swept =
         succeeded(bench, one_sided_open(&call, buffer_bytes(bench))) && sweep_types(bench, call);
     one_sided_close(&call);

@@ -8,6 +8,7 @@
 #define DEFAULT_MAX (16 << 20)
 #define DEFAULT_SECONDS 0.05
 #define UNSET SIZE_MAX
+#define MAX_OFFSET 4095
 
 static const char help[] =
     "Usage: weft-run -n N weft-bench [OPTION...] [OPERATION...]\n"
@@ -25,6 +26,7 @@ static const char help[] =
     "  -o, --op LIST        sum (the default), prod, min, max, avg, band, bor, bxor or all\n"
     "  -r, --root RANK      the root, where there is one (default: 0)\n"
     "      --in-place       use one buffer for input and output\n"
+    "      --offset BYTES   start the buffers this far into their allocations\n"
     "      --mem-alloc      take buffers from weft_mem_alloc, which is the default if\n"
     "                       all operations are one-sided\n"
     "      --malloc         take them from malloc, which is the default otherwise\n"
@@ -151,6 +153,9 @@ static void apply_option(options_t *options, range_t *range, int option)
     case 'n':
         options->iterations = cli_integer("--iterations", optarg, 1, 1000000000);
         break;
+    case 'O':
+        options->offset = (size_t)cli_integer("--offset", optarg, 0, MAX_OFFSET);
+        break;
     case 'p':
         options->in_place = true;
         break;
@@ -185,6 +190,7 @@ void options_parse(int argc, char **argv, options_t *options)
                                           {"time", required_argument, NULL, 't'},
                                           {"iterations", required_argument, NULL, 'n'},
                                           {"in-place", no_argument, NULL, 'p'},
+                                          {"offset", required_argument, NULL, 'O'},
                                           {"mem-alloc", no_argument, NULL, 'm'},
                                           {"malloc", no_argument, NULL, 'M'},
                                           {"memory", required_argument, NULL, 'k'},

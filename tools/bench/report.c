@@ -64,11 +64,12 @@ void report_begin(const report_t *report, const weft_comm_t *comm)
         cli_print_json_field(stdout, ",\n ", "net", nets);
         cli_print_json_field(stdout, ", ", "memory", memory_name(options));
         cli_print_json_field(stdout, ", ", "memory_kind", kind);
+        printf(", \"offset\": %zu", options->offset);
         printf(", \"stream\": %s, \"in_place\": %s, \"ranks\": %d,\n \"rows\": [",
                options->on_stream ? "true" : "false", options->in_place ? "true" : "false", ranks);
     } else if (options->format == FORMAT_CSV) {
         puts("format_version,ranks,memory,in_place,operation,type,op,root,bytes,count,iterations,"
-             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s,memory_kind,stream");
+             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s,memory_kind,stream,offset");
     } else {
         printf("# weft %s, %d rank%s%s%s, %s buffers in %s memory, %s%s\n", weft_version(), ranks,
                ranks > 1 ? "s" : "", nets[0] ? " over " : "", nets, memory_name(options), kind,
@@ -137,8 +138,8 @@ void report_row(report_t *report, const call_t *call, const result_t *result)
                row.busbw, result->wrong);
         print_csv_text(result->plugin);
         print_csv_text(result->algorithm);
-        printf(",%.6f,%s,%d\n", row.rate, memory_kind_name(options->memory_kind),
-               options->on_stream);
+        printf(",%.6f,%s,%d,%zu\n", row.rate, memory_kind_name(options->memory_kind),
+               options->on_stream, options->offset);
     } else {
         print_table_row(&row, result);
     }
