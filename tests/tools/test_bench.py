@@ -80,7 +80,7 @@ class BenchTest(ToolTest):
 
     def test_every_operation_in_every_kind_of_buffer(self):
         for net in NETS:
-            for options in ([], ["--in-place"], ["--mem-alloc"]):
+            for options in ([], ["--in-place"], ["--mem-alloc", "--offset", 3]):
                 with self.subTest(net=net, options=options):
                     arguments = ["all", "--sizes", "1,120000", "--root", 1, *options]
                     rows = self.rows(*arguments, ranks=3, WEFT_NET=net)
