@@ -51,4 +51,14 @@ static inline void copy_short(void *destination, const void *source, size_t byte
     }
 }
 
+/* Takes a cache line from the other cores now, so that a later store need not wait for it. */
+static inline void prefetch_for_writing(const void *line)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)line)); /* the built-in only reads, by default */
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 #endif

@@ -1,12 +1,16 @@
 #include "board.h"
 
 #define PAGE_BYTES 4096
-#define LARGEST_RING ((size_t)1 << 20)
+/* A slot is several times quicker to write once it has left its readers' own caches, so a lap is
+ * twice as long as those. Ranks that share cores clear them for each other. */
+#define LARGEST_RING ((size_t)2 << 20)
+#define LARGEST_CROWDED_RING ((size_t)1 << 20)
 #define SMALLEST_RING ((size_t)256 << 10)
 /* Rings shrink to keep their sum within this, until they are the smallest. */
 #define ALL_RINGS ((size_t)16 << 20)
-/* Small slots go back to the start of the ring after this many, so that they stay in cache. */
-#define SLOTS_PER_LAP 64
+/* Small slots go back to the start of the ring after this many, so as to touch few pages. */
+#define SLOTS_PER_LAP 1024
+#define SLOTS_PER_CROWDED_LAP 32
 
 _Static_assert(sizeof(cell_t) == CACHE_LINE, "a cell travels as one cache line");
 
@@ -18,7 +22,8 @@ static size_t round_up(size_t bytes, size_t unit)
 weft_status_t board_open(board_t *board, const weft_host_t *host, const weft_job_t *job,
                          const weft_group_t *group)
 {
-    size_t ranks = (size_t)group->ranks, ring_bytes = LARGEST_RING;
+    bool crowded = group->crowding > 1;
+    size_t ranks = (size_t)group->ranks, ring_bytes = crowded ? LARGEST_CROWDED_RING : LARGEST_RING;
     while (ring_bytes > SMALLEST_RING && ring_bytes * ranks > ALL_RINGS)
         ring_bytes /= 2;
     size_t desk_bytes = round_up(ranks * sizeof(desk_t), PAGE_BYTES);
@@ -35,6 +40,7 @@ weft_status_t board_open(board_t *board, const weft_host_t *host, const weft_job
                        .desks = base,
                        .rings = (char *)base + desk_bytes,
                        .ring_bytes = ring_bytes,
+                       .slots_per_lap = crowded ? SLOTS_PER_CROWDED_LAP : SLOTS_PER_LAP,
                        .round = BOARD_CELLS - 1,
                        .settled = BOARD_CELLS - 1};
     return WEFT_OK;
@@ -84,7 +90,7 @@ static uint64_t place_slot(const board_t *board, size_t bytes)
     uint64_t next_lap = round_up(board->head, board->ring_bytes);
     size_t end = (board->head & (board->ring_bytes - 1)) + bytes;
     bool may_wrap = next_lap + bytes <= previous + board->ring_bytes;
-    return end > board->ring_bytes || (may_wrap && end > SLOTS_PER_LAP * bytes) ? next_lap
+    return end > board->ring_bytes || (may_wrap && end > board->slots_per_lap * bytes) ? next_lap
                                                                                 : board->head;
 }
 

@@ -7,11 +7,14 @@
 #ifndef WEFT_COLL_SHM_BOARD_H
 #define WEFT_COLL_SHM_BOARD_H
 
+#include "copy.h"
+
 #include <stdatomic.h>
 #include <weft/plugin/coll.h>
 
 #define BOARD_MAX_RANKS 1024
 #define BOARD_CELLS 64
+#define CELLS_PREFETCHED 8
 #define CACHE_LINE 64
 #define CELL_PAYLOAD (CACHE_LINE - sizeof(uint64_t))
 
@@ -51,6 +54,7 @@ typedef struct board {
     desk_t *desks;
     char *rings;
     size_t ring_bytes; /* a power of two */
+    size_t slots_per_lap;
 
     uint64_t round;   /* the latest that this rank has posted */
     uint64_t settled; /* every rank is known to have posted this one */
@@ -110,6 +114,7 @@ static inline void board_post(board_t *board, cell_t *cell, uint64_t signature)
     uint64_t stamp = (signature << 2 ^ signature >> 62 << 32) | (round / BOARD_CELLS & LAP_MASK);
     board->posted[round % BOARD_CELLS].stamp = stamp;
     atomic_store_explicit(&cell->stamp, stamp, memory_order_release);
+    prefetch_for_writing(board_cell(board, board->rank, round + CELLS_PREFETCHED));
     board->owes_wake = true;
 }
 

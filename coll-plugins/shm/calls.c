@@ -29,7 +29,7 @@ weft_status_t calls_start(void *coll, const weft_coll_call_t *call,
     calls_t *calls = coll;
     calls->is_tiny = choice->algorithm == ONESHOT && tiny_start(&calls->tiny, call);
     if (!calls->is_tiny)
-        rounds_start(&calls->rounds, call, choice->algorithm);
+        rounds_start(&calls->rounds, call, choice);
     bool moved;
     return calls_progress(calls, &moved);
 }

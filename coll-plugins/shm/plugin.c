@@ -1,11 +1,14 @@
 /* Collectives among the ranks of one host, through shared memory and without messages. */
 #include "calls.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Cells of several peers are fetched at once, so each one more costs a fraction of a wait. */
 #define WAIT_PER_PEER 0.05
+/* Folding this much of its own input costs a rank nothing more, just after staging it. */
+#define CACHED_INPUT_BYTES (384 << 10)
 
 static const char *const algorithms[] = {[ONESHOT] = "oneshot", [TWOSHOT] = "twoshot", NULL};
 
@@ -73,6 +76,8 @@ static bool estimate(void *coll, const weft_coll_shape_t *shape, weft_coll_choic
     double ranks = rounds->board.ranks;
     double bytes = (double)shape->count * (double)shape->element_bytes;
     choice->memory_bytes = bytes * blocks_read(collective, choice->algorithm, ranks);
+    if (collective == WEFT_COLL_ALLREDUCE && choice->algorithm == ONESHOT)
+        choice->memory_bytes -= fmin(bytes, CACHED_INPUT_BYTES);
     double pieces = 1 + bytes / (double)rounds->chunk_bytes;
     choice->sync_steps =
         pieces * (choice->algorithm == TWOSHOT ? 2 : 1) * (1 + WAIT_PER_PEER * (ranks - 2));

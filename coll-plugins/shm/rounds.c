@@ -6,11 +6,15 @@
 #include <string.h>
 
 /* Small enough that a chunk, its source and its result stay in a core's own cache. */
-#define CHUNK_BYTES ((size_t)128 << 10)
-/* A root's chunks are shorter, because its peers stand idle until the first is there. */
-#define ROOT_CHUNK_BYTES ((size_t)16 << 10)
+#define CHUNK_BYTES ((size_t)256 << 10)
+/* A root's peers stand idle until its first chunk is there, so that is a small part of the call. */
+#define ROOT_CHUNKS 16
+#define SHORTEST_ROOT_CHUNK ((size_t)16 << 10)
+#define LONGEST_ROOT_CHUNK ((size_t)64 << 10)
 /* With nothing to stage, rounds only keep each call of `progress` short. */
 #define LENT_CHUNK_BYTES ((size_t)4 << 20)
+/* A result that is streamed is folded in parts that stay in the first-level cache. */
+#define FOLD_STEP_BYTES ((size_t)4 << 10)
 #define BYTES_PER_PROGRESS ((size_t)4 << 20)
 /* Lending saves a copy and costs a wait, which is long if the peers must first get a core. */
 #define SHORTEST_LOAN ((size_t)1 << 10)
@@ -25,16 +29,17 @@ typedef struct entry {
 static size_t share_out(size_t chunk_bytes, int ranks)
 {
     size_t peers = ranks > 1 ? (size_t)ranks - 1 : 1;
-    return chunk_bytes / peers / CACHE_LINE * CACHE_LINE;
+    return max_size(chunk_bytes / peers / CACHE_LINE, 1) * CACHE_LINE;
 }
 
 weft_status_t rounds_init(rounds_t *rounds)
 {
     const board_t *board = &rounds->board;
     rounds->crowded = board->group->crowding > 1;
-    rounds->chunk_bytes = min_size(board->ring_bytes / 4, rounds->crowded ? SIZE_MAX : CHUNK_BYTES);
+    rounds->chunk_bytes = min_size(board->ring_bytes / 4, CHUNK_BYTES);
     rounds->personal_piece = share_out(rounds->chunk_bytes, board->ranks);
     rounds->shortest_loan = rounds->crowded ? SHORTEST_CROWDED_LOAN : SHORTEST_LOAN;
+    rounds->shortest_streamed = shortest_streamed_result();
     rounds->scratch = malloc(rounds->personal_piece);
     rounds->inputs = calloc((size_t)board->ranks, sizeof *rounds->inputs);
     rounds->borrowed = calloc((size_t)board->ranks, sizeof *rounds->borrowed);
@@ -117,6 +122,22 @@ static void choose_loans(rounds_t *rounds)
                               find_loan(rounds, flow, &rounds->loans[turn]);
         rounds->never_stages &= rounds->lends[turn];
     }
+}
+
+/* In place, a result goes where its input has just been read, which is in the cache anyway. */
+static void choose_streaming(rounds_t *rounds)
+{
+    flows_t *flows = &rounds->flows;
+    flow_t *last = &flows->flow[flows->count - 1];
+    bool overwrites = rounds->call->in_place && last->from == EVERYONE &&
+                      (flows->flow[0].personal || flows->flow[0].folds);
+    size_t result = last->recv.total;
+    for (int peer = 0; last->recv.counts && peer < rounds->board.ranks; peer++)
+        result += flows_block(flows, &last->recv, peer).bytes;
+    rounds->streams = !overwrites && result >= rounds->shortest_streamed;
+    /* A slice that has been streamed is staged from the scratch, and not read back. */
+    if (rounds->streams && flows->count > 1 && !rounds->lends[1])
+        last->via_scratch = true;
 }
 
 static size_t slot_bytes(const rounds_t *rounds, const flow_t *flow, bool lends)
@@ -292,6 +313,32 @@ static weft_status_t listen_to_senders(rounds_t *rounds, const flow_t *flow)
     return WEFT_OK;
 }
 
+static void fold_into(const rounds_t *rounds, void *out, size_t bytes)
+{
+    const weft_coll_shape_t *shape = rounds->call->shape;
+    reduce_run(&(reduce_task_t){.type = shape->type,
+                                .op = shape->op,
+                                .out = out,
+                                .inputs = rounds->inputs,
+                                .input_count = (size_t)rounds->board.ranks,
+                                .count = bytes >> __builtin_ctzl(shape->element_bytes),
+                                .divisor = rounds->board.ranks});
+}
+
+/* With `keeps`, the whole piece is left in the scratch too. */
+static void fold_streaming(rounds_t *rounds, char *out, size_t bytes, bool keeps)
+{
+    size_t most = min_size(FOLD_STEP_BYTES, rounds->personal_piece);
+    for (size_t done = 0; done < bytes; done += most) {
+        size_t step = min_size(most, bytes - done);
+        char *scratch = rounds->scratch + (keeps ? done : 0);
+        fold_into(rounds, scratch, step);
+        copy_streaming(out + done, scratch, step);
+        for (int rank = 0; rank < rounds->board.ranks; rank++)
+            rounds->inputs[rank].data = (const char *)rounds->inputs[rank].data + step;
+    }
+}
+
 static void fold(rounds_t *rounds, const flow_t *flow)
 {
     int rank = rounds->board.rank;
@@ -301,15 +348,13 @@ static void fold(rounds_t *rounds, const flow_t *flow)
         return;
     rounds->inputs[rank].data =
         piece_address(rounds, &flow->send, flows_block(&rounds->flows, &flow->send, rank));
-    const weft_coll_shape_t *shape = rounds->call->shape;
-    reduce_run(&(reduce_task_t){
-        .type = shape->type,
-        .op = shape->op,
-        .out = flow->via_scratch ? rounds->scratch : piece_address(rounds, &flow->recv, block),
-        .inputs = rounds->inputs,
-        .input_count = (size_t)rounds->board.ranks,
-        .count = bytes >> __builtin_ctzl(shape->element_bytes),
-        .divisor = rounds->board.ranks});
+    bool sliced = rounds->flows.count > 1;
+    if (flow->via_scratch)
+        fold_into(rounds, rounds->scratch, bytes);
+    else if (rounds->streams && (!sliced || rounds->flows.flow[1].via_scratch))
+        fold_streaming(rounds, piece_address(rounds, &flow->recv, block), bytes, sliced);
+    else
+        fold_into(rounds, piece_address(rounds, &flow->recv, block), bytes);
 }
 
 static void copy_from(rounds_t *rounds, const flow_t *flow, int sender)
@@ -323,7 +368,7 @@ static void copy_from(rounds_t *rounds, const flow_t *flow, int sender)
         from = piece_address(rounds, &flow->send, flows_block(&rounds->flows, &flow->send, sender));
     char *to = piece_address(rounds, &flow->recv, block);
     if (to != from)
-        copy_bytes(to, from, bytes);
+        (rounds->streams ? copy_streaming : copy_bytes)(to, from, bytes);
 }
 
 /* False: a lender has taken its buffer back, so what was read is worthless. */
@@ -404,19 +449,30 @@ weft_status_t rounds_advance(rounds_t *rounds)
     return close_call(rounds);
 }
 
-void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm)
+/* From what all ranks know. */
+static size_t first_piece(const rounds_t *rounds, size_t tuned_chunk)
 {
-    flows_describe(&rounds->flows, call, algorithm, rounds->board.rank, rounds->board.ranks);
+    const flow_t *flow = &rounds->flows.flow[0];
+    size_t chunk = tuned_chunk ? min_size(tuned_chunk, rounds->chunk_bytes) : rounds->chunk_bytes;
+    size_t piece = share_out(chunk, flow->personal ? rounds->board.ranks : 1);
+    if (tuned_chunk || rounds->crowded || (flow->from == EVERYONE && flow->to == EVERYONE))
+        return piece;
+    size_t part = flow->unsized ? 0 : share_out(rounds->flows.longest / ROOT_CHUNKS, 1);
+    return min_size(piece, min_size(max_size(part, SHORTEST_ROOT_CHUNK), LONGEST_ROOT_CHUNK));
+}
+
+void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, const weft_coll_choice_t *choice)
+{
+    flows_describe(&rounds->flows, call, choice->algorithm, rounds->board.rank, rounds->board.ranks);
     const flow_t *flow = &rounds->flows.flow[0];
     rounds->call = call;
     rounds->turn = 0;
     rounds->step = STEP_POST;
     rounds->at = 0;
-    rounds->piece = flow->personal ? rounds->personal_piece : rounds->chunk_bytes;
-    if (!rounds->crowded && (flow->from != EVERYONE || flow->to != EVERYONE))
-        rounds->piece = min_size(rounds->piece, ROOT_CHUNK_BYTES);
+    rounds->piece = first_piece(rounds, choice->chunk_bytes);
     rounds->closes = false;
     rounds->lent_round = 0;
     choose_loans(rounds);
+    choose_streaming(rounds);
     rounds->nobody_stages = rounds->never_stages || !includes(flow->from, rounds->board.rank);
 }

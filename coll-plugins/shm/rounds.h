@@ -9,7 +9,7 @@
 #include "board.h"
 #include "flows.h"
 #include "reduce.h"
-#include "staging.h"
+#include "streaming.h"
 
 typedef enum step {
     STEP_POST,
@@ -24,7 +24,7 @@ typedef struct rounds {
     bool crowded;
     size_t chunk_bytes;    /* the most that a rank stages in one round */
     size_t personal_piece; /* the same, shared out among the peers */
-    size_t shortest_loan;
+    size_t shortest_loan, shortest_streamed;
     char *scratch;          /* `personal_piece` bytes */
     reduce_input_t *inputs; /* by rank: where the senders' pieces of this round are */
     bool *borrowed;         /* by rank: and whether that is in the sender's own buffer */
@@ -36,6 +36,7 @@ typedef struct rounds {
     step_t step;
     size_t at, piece; /* this round moves that part of every block */
     int heard;        /* how many senders' pieces have been found */
+    bool streams;     /* the result is written past the caches */
     bool closes;      /* some rank might lend */
     bool never_stages, nobody_stages;
     bool lends[MAX_FLOWS];
@@ -47,7 +48,7 @@ typedef struct rounds {
 /* After board_open. */
 weft_status_t rounds_init(rounds_t *rounds);
 void rounds_free(rounds_t *rounds);
-void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, algorithm_t algorithm);
+void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, const weft_coll_choice_t *choice);
 /* Returns as the `progress` slot does. */
 weft_status_t rounds_advance(rounds_t *rounds);
 

@@ -14,6 +14,8 @@
 /* Each arena costs a descriptor, and address space but no memory. They double up to the largest. */
 #define FIRST_ARENA_BYTES ((size_t)256 << 20)
 #define LARGEST_ARENA_BYTES ((size_t)16 << 30)
+/* Huge pages cost their memory at once. A larger block is likely a pool, of which little is used. */
+#define LARGEST_HUGE_BLOCK ((size_t)256 << 20)
 
 typedef struct block {
     list_t in_arena;
@@ -29,18 +31,24 @@ typedef struct arena {
     list_t blocks; /* those in use, by offset */
 } arena_t;
 
+static bool wants_huge_pages(const block_t *block)
+{
+    return block->bytes >= HUGE_PAGE_BYTES && block->bytes <= LARGEST_HUGE_BLOCK;
+}
+
 /* First fit. */
 static bool place_block(arena_t *arena, block_t *block)
 {
+    size_t unit = wants_huge_pages(block) ? HUGE_PAGE_BYTES : 1;
     list_t *next = arena->blocks.next;
     block->offset = 0;
     for (; next != &arena->blocks; next = next->next) {
         const block_t *other = LIST_OWNER(next, block_t, in_arena);
-        if (other->offset - block->offset >= block->bytes)
+        if (block->offset + block->bytes <= other->offset)
             break;
-        block->offset = other->offset + other->bytes;
+        block->offset = (other->offset + other->bytes + unit - 1) / unit * unit;
     }
-    if (arena->segment->region.bytes - block->offset < block->bytes)
+    if (block->offset + block->bytes > arena->segment->region.bytes)
         return false;
     list_append(next, &block->in_arena);
     return true;
@@ -90,6 +98,8 @@ weft_status_t arena_allocate(context_t *context, size_t bytes, void **ptr)
             arena_t *arena = LIST_OWNER(node, arena_t, in_context);
             if (place_block(arena, block)) {
                 *ptr = arena->segment->region.base + block->offset;
+                if (wants_huge_pages(block))
+                    region_use_huge_pages(*ptr, block->bytes);
                 return WEFT_OK;
             }
         }

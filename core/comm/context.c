@@ -5,6 +5,7 @@
 #include "request.h"
 #include "rma/hooks.h"
 #include "shared.h"
+#include "streaming.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -43,6 +44,7 @@ static weft_status_t context_open(context_t *context, const weft_config_t *confi
         return status;
     context->roster = control_roster(context->control);
     context->default_timeout = job->setting[SETTING_TIMEOUT]->seconds;
+    context->shortest_streamed = shortest_streamed_result();
     status = doorbell_open(context);
     if (status != WEFT_OK)
         return status;

@@ -30,6 +30,7 @@ typedef struct context {
     const roster_t *roster;
     trace_t *trace;
     double default_timeout;
+    size_t shortest_streamed; /* of messages */
     list_t in_process;
     bool inherited; /* this is a forked child's copy, which must not be touched */
 
@@ -44,6 +45,7 @@ typedef struct context {
     pthread_cond_t changed;
     int doorbell;
     int pollers; /* waits that no descriptor would end */
+    unsigned unspun_waits, waits_per_spin; /* on crowded cores */
     double last_tick;
     bool urgent; /* a diagnosis is under way, so naps are short */
 

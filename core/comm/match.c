@@ -5,6 +5,7 @@
 #include "error.h"
 #include "failure.h"
 #include "rma/hooks.h"
+#include "streaming.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -110,6 +111,8 @@ static void place(weft_net_op_t *op, uint64_t offset, const void *data, size_t b
     } else if (bytes && message && message->consume) {
         message->consume(message, offset, data, bytes);
         transfer->unconsumed = false;
+    } else if (UNLIKELY(op->length >= transfer->peer->comm->context->shortest_streamed)) {
+        copy_streaming((char *)op->buffer + offset, data, bytes);
     } else if (bytes) {
         copy_bytes((char *)op->buffer + offset, data, bytes);
     }

@@ -16,6 +16,8 @@
 #define PASSES_PER_CLOCK_READ 64
 /* Past this a peer may be waiting for our core, even in a job that seemed to have enough. */
 #define YIELD_AFTER_SECONDS 200e-6
+#define CROWDED_SPIN_SECONDS 10e-6
+#define MOST_WAITS_PER_SPIN 255
 #define SLEEP_AFTER_SECONDS 2e-3
 #define PROXY_SLEEP_AFTER_SECONDS 0.1
 
@@ -164,6 +166,30 @@ static patience_t consult_clock(context_t *context, double *idle_since)
     return context->job.view.crowded || now - *idle_since > YIELD_AFTER_SECONDS ? YIELD : SPIN;
 }
 
+/* Ranks that share cores yield at once, since what they wait for needs the core. But the sender of
+ * a message may be running on another, and two that spin for each other save a round of turns each
+ * time. So waits for messages spin while that works, and try ever more seldom while it does not. */
+static bool spin_for_message(context_t *context, bool (*done)(void *), void *argument)
+{
+    if (!list_empty(&context->busy) || ++context->unspun_waits < context->waits_per_spin)
+        return false;
+    context->unspun_waits = 0;
+    double deadline = clock_now() + CROWDED_SPIN_SECONDS;
+    for (unsigned passes = 0;; passes++) {
+        move_everything(context);
+        if (done(argument)) {
+            if (passes)
+                context->waits_per_spin = 0;
+            return true;
+        }
+        if (clock_now() > deadline)
+            break;
+    }
+    if (context->waits_per_spin < MOST_WAITS_PER_SPIN)
+        context->waits_per_spin = 2 * context->waits_per_spin + 1;
+    return false;
+}
+
 static void drive(context_t *context, bool (*done)(void *), void *argument)
 {
     const patience_t at_first = context->job.view.crowded ? YIELD : SPIN;
@@ -171,7 +197,8 @@ static void drive(context_t *context, bool (*done)(void *), void *argument)
     double idle_since = 0;
     unsigned passes = 0;
     context->driving = true;
-    for (;;) {
+    bool ended = at_first == YIELD && spin_for_message(context, done, argument);
+    while (!ended) {
         bool moved = move_everything(context);
         if (done(argument))
             break;

@@ -9,11 +9,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MADVISE_COLLAPSE 25 /* Linux 6.1 */
+
+/* On a huge page's boundary, or none of its pages could be one. */
 static int map_all(region_t *region, int fd, size_t bytes)
 {
-    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (base == MAP_FAILED)
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), mapped = (bytes + page - 1) / page * page;
+    size_t slack = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    char *room = mmap(NULL, mapped + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
         return errno;
+    size_t before = slack ? -(uintptr_t)room % slack : 0;
+    uint8_t *base = mmap(room + before, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
+    if (base == MAP_FAILED) {
+        int error = errno;
+        munmap(room, mapped + slack);
+        return error;
+    }
+    if (before)
+        munmap(room, before);
+    if (slack)
+        munmap(base + mapped, slack - before);
     region->base = base;
     region->bytes = bytes;
     return 0;
@@ -47,6 +63,16 @@ int region_map(region_t *region, int fd)
         return errno;
     /* Without the seal its owner could shrink it, and this process would get SIGBUS. */
     return seals & F_SEAL_SHRINK ? map_all(region, fd, (size_t)file.st_size) : EPERM;
+}
+
+void region_use_huge_pages(char *start, size_t bytes)
+{
+    /* The kernel leaves alone a range in which no page exists yet. */
+    for (; bytes >= HUGE_PAGE_BYTES; start += HUGE_PAGE_BYTES, bytes -= HUGE_PAGE_BYTES) {
+        *(volatile char *)start = 0;
+        if (madvise(start, HUGE_PAGE_BYTES, MADVISE_COLLAPSE))
+            return;
+    }
 }
 
 void region_close_fd(region_t *region)

@@ -16,6 +16,9 @@ typedef struct region {
 int region_create(region_t *region, size_t bytes);
 /* Maps all of a peer's memfd, and does not keep the descriptor. */
 int region_map(region_t *region, int fd);
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+/* For an unused part of a region, from such a boundary on. Stops where the kernel has none. */
+void region_use_huge_pages(char *start, size_t bytes);
 void region_close_fd(region_t *region);
 void region_release(region_t *region);
 /* Sets the thread's error from one of those results, with a remedy. */

@@ -6,13 +6,17 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-/* A rank with more endpoints than this spreads its traffic thin, and makes small segments. */
-#define LARGE_ENDPOINTS 16
+/* Memory is several times quicker to write once it has left the reader's own cache, so a large area
+ * is twice as long as that. A rank with more endpoints spreads its traffic, which does as well, and
+ * ranks that share cores clear their caches for each other. */
+#define LARGE_ENDPOINTS 8
+#define MEDIUM_ENDPOINTS 16
+#define PAYLOADS_PER_LARGE_LAP 512
 /* Past this, overlapping the two copies wins back the round trip of an offer. On a shared core that
  * round trip is two context switches, and nothing overlaps. */
 #define EAGER_BYTES (32 * 1024)
 #define CROWDED_EAGER_BYTES (64 * 1024)
-#define CHUNK_BYTES (16 * 1024)
+#define CHUNK_BYTES (32 * 1024)
 
 _Static_assert(SMALL_DATA_AREA / 4 >= WEFT_NET_MIN_EAGER, "");
 _Static_assert((int)LARGE_DATA_AREA <= (int)RING_MAX_DATA, "");
@@ -51,6 +55,7 @@ static void adopt_segment(endpoint_t *endpoint, void *segment, uint32_t data_byt
     endpoint->mine = &sides[mine].presence;
     endpoint->theirs = &sides[!mine].presence;
     endpoint->out.at = ring_start(segment, mine, data_bytes);
+    endpoint->out.payloads_per_lap = data_bytes == LARGE_DATA_AREA ? PAYLOADS_PER_LARGE_LAP : 0;
     endpoint->in = ring_start(segment, !mine, data_bytes);
     endpoint->eager_bytes = (uint32_t)lesser(
         endpoint->net->job->crowded ? CROWDED_EAGER_BYTES : EAGER_BYTES, data_bytes / 4);
@@ -61,7 +66,8 @@ static weft_status_t create_segment(endpoint_t *endpoint, handle_t *handle)
 {
     net_t *net = endpoint->net;
     void *segment;
-    handle->data_bytes = net->opened < LARGE_ENDPOINTS ? LARGE_DATA_AREA : SMALL_DATA_AREA;
+    handle->data_bytes = net->opened >= MEDIUM_ENDPOINTS ? SMALL_DATA_AREA
+ : net->opened >= LARGE_ENDPOINTS || net->job->crowded ? MEDIUM_DATA_AREA : LARGE_DATA_AREA;
     weft_status_t status = net->host->segment_create(net->job, segment_bytes(handle->data_bytes),
                                                      &handle->segment, &segment);
     if (status != WEFT_OK)
@@ -76,7 +82,7 @@ static weft_status_t attach_segment(endpoint_t *endpoint)
     const weft_host_t *host = endpoint->net->host;
     const weft_job_t *job = endpoint->net->job;
     const handle_t *peer = &endpoint->peer;
-    if (peer->data_bytes != SMALL_DATA_AREA && peer->data_bytes != LARGE_DATA_AREA)
+    if (peer->data_bytes != SMALL_DATA_AREA && peer->data_bytes != MEDIUM_DATA_AREA && peer->data_bytes != LARGE_DATA_AREA)
         return host->fail(WEFT_ERR_PLUGIN, "the peer's shm handle gives an impossible ring size");
 
     void *segment;

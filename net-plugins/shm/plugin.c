@@ -16,7 +16,7 @@ static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_
     result->score = 1000;
     result->reach = WEFT_REACH_LOCAL;
     result->latency = 0.2e-6;
-    result->bandwidth = 12e9;
+    result->bandwidth = 6e9;
     snprintf(result->devices, sizeof(result->devices), "shared memory");
     return WEFT_OK;
 }

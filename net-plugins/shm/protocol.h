@@ -60,7 +60,8 @@ _Static_assert(sizeof(side_t) == 4096, "an endpoint that carries small messages 
 
 enum {
     SMALL_DATA_AREA = 32 * 1024,
-    LARGE_DATA_AREA = 256 * 1024
+    MEDIUM_DATA_AREA = 256 * 1024,
+    LARGE_DATA_AREA = 2048 * 1024
 };
 
 typedef struct handle {

@@ -19,8 +19,8 @@ static bool has_long_sends(const net_t *net)
  * as process_vm_readv at any size, provided that both cores are there for it. */
 static bool prefers_single_copy(const net_t *net, const offer_t *offer, uint64_t length)
 {
-    return net->job->crowded || offer->is_unattended ||
-           (length >= TWO_WAY_SINGLE_COPY_BYTES && has_long_sends(net));
+    return offer->is_unattended ||
+           ((net->job->crowded || length >= TWO_WAY_SINGLE_COPY_BYTES) && has_long_sends(net));
 }
 
 static void start_fetch(endpoint_t *endpoint, weft_net_op_t *op, const offer_t *offer)

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* An empty data area is reused from its start once this much is behind, so that the pages beyond
- * are touched only by a backlog or a large message. */
+/* An empty data area is reused from its start once this much is behind, and the writer's
+ * `payloads_per_lap`, so that the pages beyond are touched only by a backlog or a large message. */
 #define REWIND_BYTES (32 * 1024)
 #define NO_ROOM UINT32_MAX
 
@@ -43,7 +43,8 @@ static uint32_t find_room(const ring_writer_t *writer, uint32_t bytes)
         oldest = writer->starts[(writer->at.slot + RING_SLOTS - in_flight(writer)) % RING_SLOTS];
     if (end < oldest)
         return end + bytes < oldest ? end : NO_ROOM;
-    bool rewinds = end == oldest && end >= REWIND_BYTES && bytes < oldest;
+    bool rewinds = end == oldest && bytes < oldest && end >= REWIND_BYTES &&
+                   end >= (uint64_t)writer->payloads_per_lap * bytes;
     if (!rewinds && end + bytes <= writer->at.data_bytes)
         return end;
     return bytes < oldest ? 0 : NO_ROOM;
@@ -85,7 +86,7 @@ bool ring_write(ring_writer_t *writer, const frame_t *frame)
         start = claim_data(writer, frame->length);
         if (start == NO_ROOM)
             return false;
-        copy_bytes(at->data + start, frame->payload, frame->length);
+        copy_to_slot(&writer->copier, at->data + start, frame->payload, frame->length);
     }
     copy_short(slot->body, frame->head, frame->head_bytes);
 

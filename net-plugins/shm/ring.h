@@ -8,6 +8,8 @@
 #ifndef WEFT_SHM_RING_H
 #define WEFT_SHM_RING_H
 
+#include "streaming.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,7 +19,7 @@ enum {
     RING_LINE = 64,
     RING_SLOTS = 60,
     RING_SLOT_BODY = RING_LINE - 8,
-    RING_MAX_DATA = 1 << 20, /* what a descriptor can address */
+    RING_MAX_DATA = 1 << 22, /* what a descriptor can address */
 };
 
 typedef union ring_descriptor {
@@ -25,8 +27,8 @@ typedef union ring_descriptor {
         uint64_t stamp : 16; /* the frame's number, counting from 1 */
         uint64_t kind : 7;
         uint64_t head_words : 3;
-        uint64_t data_line : 14; /* where the payload starts, unless it is in the slot */
-        uint64_t length : 24;
+        uint64_t data_line : 16; /* where the payload starts, unless it is in the slot */
+        uint64_t length : 22;
     };
     uint64_t word;
 } ring_descriptor_t;
@@ -55,7 +57,9 @@ typedef struct ring_writer {
     ring_cursor_t at;
     uint32_t released; /* as last seen */
     uint32_t data_end; /* of the latest payload in the data area */
+    uint32_t payloads_per_lap;
     bool may_rewind;
+    copier_t copier;
     uint32_t starts[RING_SLOTS]; /* of each slot's payload there, or `data_end` if it has none */
 } ring_writer_t;
 
