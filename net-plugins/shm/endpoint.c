@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 /* Memory is several times quicker to write once it has left the reader's own cache, so a large area
- * is twice as long as that. A rank with more endpoints spreads its traffic, which does as well, and
- * ranks that share cores clear their caches for each other. */
+ * is twice as long as that. A rank with more endpoints spreads its traffic, which does as well. */
 #define LARGE_ENDPOINTS 8
 #define MEDIUM_ENDPOINTS 16
 #define PAYLOADS_PER_LARGE_LAP 512
@@ -67,7 +66,7 @@ static weft_status_t create_segment(endpoint_t *endpoint, handle_t *handle)
     net_t *net = endpoint->net;
     void *segment;
     handle->data_bytes = net->opened >= MEDIUM_ENDPOINTS ? SMALL_DATA_AREA
- : net->opened >= LARGE_ENDPOINTS || net->job->crowded ? MEDIUM_DATA_AREA : LARGE_DATA_AREA;
+ : net->opened >= LARGE_ENDPOINTS ? MEDIUM_DATA_AREA : LARGE_DATA_AREA;
     weft_status_t status = net->host->segment_create(net->job, segment_bytes(handle->data_bytes),
                                                      &handle->segment, &segment);
     if (status != WEFT_OK)

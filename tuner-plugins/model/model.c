@@ -10,7 +10,10 @@
 #define SENDER_SHARE 0.5 /* of the latency of a message */
 
 #define CACHED_CHUNK (256 << 10) /* it, its operand and its result fit a core's own cache */
+#define CHEAP_MESSAGE_CHUNK (1 << 20)
 #define MOST_CHUNK (4 << 20)
+#define BUSY_LATENCIES 4
+#define CHEAP_MESSAGE_LATENCIES 32
 
 typedef struct link {
     double latency, bandwidth;
@@ -47,15 +50,20 @@ static double seconds(const weft_group_t *group, const weft_coll_choice_t *choic
            transfer_seconds(remote, choice->remote_bytes);
 }
 
-/* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized. */
-static size_t chunk_bytes(const weft_group_t *group, const weft_coll_choice_t *choice)
+/* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized. Each
+ * chunk is also a message to pay for, so they are longer still unless a root's must fill a pipeline. */
+static size_t chunk_bytes(const weft_group_t *group, const weft_coll_shape_t *shape,
+                          const weft_coll_choice_t *choice)
 {
     if (choice->local_steps + choice->remote_steps == 0)
         return 0;
     double in_flight = choice->remote_steps > 0 ? group->remote_latency * group->remote_bandwidth
                                                 : group->local_latency * group->local_bandwidth;
+    double wanted = BUSY_LATENCIES * in_flight;
+    if (shape->root < 0 || group->ranks == 2)
+        wanted = fmax(wanted, fmin(CHEAP_MESSAGE_LATENCIES * in_flight, CHEAP_MESSAGE_CHUNK));
     size_t chunk = CACHED_CHUNK;
-    while (chunk < MOST_CHUNK && (double)chunk < 4 * in_flight)
+    while (chunk < MOST_CHUNK && (double)chunk < wanted)
         chunk *= 2;
     return chunk;
 }
@@ -70,7 +78,7 @@ static void price(void *tuner, const weft_group_t *group, const weft_coll_shape_
             choices[i]->seconds +=
                 (choices[i]->local_steps + choices[i]->remote_steps) * DEVICE_STEP_SECONDS;
         else
-            choices[i]->chunk_bytes = chunk_bytes(group, choices[i]);
+            choices[i]->chunk_bytes = chunk_bytes(group, shape, choices[i]);
     }
 }
 
