@@ -72,7 +72,7 @@ static void sample(copier_t *copier, char *slot, const char *from, size_t half)
     uint64_t middle = ticks_when_stored();
     copy_streaming(slot + half, from + half, half);
     uint64_t cached = middle - start, streamed = ticks_when_stored() - middle;
-    int votes = copier->votes + (cached > streamed ? 1 : -1);
+    int votes = copier->votes + (cached > (copier->reluctant ? 2 : 1) * streamed ? 1 : -1);
     if (votes >= -MOST_VOTES && votes <= MOST_VOTES)
         copier->votes = votes;
 }

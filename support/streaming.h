@@ -2,6 +2,7 @@
 #ifndef WEFT_SUPPORT_STREAMING_H
 #define WEFT_SUPPORT_STREAMING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A result of this size, with the data that it is made from, would push itself out of the last-level
@@ -18,6 +19,7 @@ void copy_streaming(void *to, const void *from, size_t bytes);
 typedef struct copier {
     unsigned copies; /* of those that are long enough to time */
     int votes;       /* above 0: stream */
+    bool reluctant;  /* many read each slot, or on the same core: streaming must win by far */
 } copier_t;
 
 void copy_to_slot(copier_t *copier, void *slot, const void *from, size_t bytes);

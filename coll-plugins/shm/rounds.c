@@ -39,7 +39,10 @@ weft_status_t rounds_init(rounds_t *rounds)
     rounds->chunk_bytes = min_size(board->ring_bytes / 4, CHUNK_BYTES);
     rounds->personal_piece = share_out(rounds->chunk_bytes, board->ranks);
     rounds->shortest_loan = rounds->crowded ? SHORTEST_CROWDED_LOAN : SHORTEST_LOAN;
-    rounds->shortest_streamed = shortest_streamed_result();
+    /* Ranks that share a core share its caches, and their rings take half of those. */
+    rounds->shortest_streamed =
+        shortest_streamed_result() / (rounds->crowded ? (size_t)(2 * board->group->crowding) : 1);
+    rounds->copier.reluctant = rounds->crowded || board->ranks > 2;
     rounds->scratch = malloc(rounds->personal_piece);
     rounds->inputs = calloc((size_t)board->ranks, sizeof *rounds->inputs);
     rounds->borrowed = calloc((size_t)board->ranks, sizeof *rounds->borrowed);

@@ -55,6 +55,7 @@ static void adopt_segment(endpoint_t *endpoint, void *segment, uint32_t data_byt
     endpoint->theirs = &sides[!mine].presence;
     endpoint->out.at = ring_start(segment, mine, data_bytes);
     endpoint->out.payloads_per_lap = data_bytes == LARGE_DATA_AREA ? PAYLOADS_PER_LARGE_LAP : 0;
+    endpoint->out.copier.reluctant = endpoint->net->job->crowded;
     endpoint->in = ring_start(segment, !mine, data_bytes);
     endpoint->eager_bytes = (uint32_t)lesser(
         endpoint->net->job->crowded ? CROWDED_EAGER_BYTES : EAGER_BYTES, data_bytes / 4);
