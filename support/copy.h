@@ -25,7 +25,9 @@ static inline void copy_bytes(void *to, const void *from, size_t bytes)
     memcpy((char *)to + done, (const char *)from + done, bytes - done);
 }
 
-/* For at most 64 bytes. Inline, so that the stores to a cache line follow each other closely: a
+#define SHORT_COPY_BYTES 64
+
+/* For at most that many. Inline, so that the stores to a cache line follow each other closely: a
  * polling reader takes it away in any gap. */
 static inline void copy_short(void *destination, const void *source, size_t bytes)
 {

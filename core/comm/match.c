@@ -15,7 +15,7 @@ static bool is_leg(const transfer_t *transfer)
     return match_lane(transfer->header.match) == LANE_RELAY;
 }
 
-static void transfer_end(transfer_t *transfer)
+static PER_CALL void transfer_end(transfer_t *transfer)
 {
     weft_coll_message_t *message = transfer->message;
     if (UNLIKELY(transfer->peer->comm->lost_message))
@@ -42,7 +42,7 @@ static void transfer_end(transfer_t *transfer)
 
 /* Takes the result of a plugin's `send` or `fetch`. A transfer that failed stays in flight, so that
  * the broken endpoint fails the communicator. */
-static void transfer_started(transfer_t *transfer, weft_status_t status)
+static PER_CALL void transfer_started(transfer_t *transfer, weft_status_t status)
 {
     if (status == WEFT_OK) {
         transfer_end(transfer);
@@ -65,7 +65,7 @@ void transfer_prepare(transfer_t *transfer, const void *buffer, size_t bytes, we
 
 /* Binds a receive to its message. False if the two belong to different calls: the receive then
  * never ends, and a verdict follows. */
-static bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header, uint64_t length)
+static PER_CALL bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header, uint64_t length)
 {
     const weft_coll_message_t *message = transfer->message;
     if (!message) {
@@ -96,7 +96,7 @@ static bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header,
     return true;
 }
 
-static void place(weft_net_op_t *op, uint64_t offset, const void *data, size_t bytes)
+static PER_CALL void place(weft_net_op_t *op, uint64_t offset, const void *data, size_t bytes)
 {
     transfer_t *transfer = (transfer_t *)op;
     weft_coll_message_t *message = transfer->message;
@@ -113,12 +113,14 @@ static void place(weft_net_op_t *op, uint64_t offset, const void *data, size_t b
         transfer->unconsumed = false;
     } else if (UNLIKELY(op->length >= transfer->peer->comm->context->shortest_streamed)) {
         copy_streaming((char *)op->buffer + offset, data, bytes);
-    } else if (bytes) {
+    } else if (bytes <= SHORT_COPY_BYTES) {
+        copy_short((char *)op->buffer + offset, data, bytes);
+    } else {
         copy_bytes((char *)op->buffer + offset, data, bytes);
     }
 }
 
-static void transfer_fill(transfer_t *transfer, const void *payload)
+static PER_CALL void transfer_fill(transfer_t *transfer, const void *payload)
 {
     place(&transfer->op, 0, payload, transfer->op.length);
     transfer_end(transfer);
@@ -135,7 +137,7 @@ static transfer_t *first_posted(const list_t *posted, uint64_t match)
 }
 
 /* Counts a message, and takes the oldest receive that matches it. */
-static transfer_t *take_posted(peer_t *peer, uint64_t match, uint64_t length)
+static PER_CALL transfer_t *take_posted(peer_t *peer, uint64_t match, uint64_t length)
 {
     lane_t lane = match_lane(match);
     if (lane != LANE_RELAY) {
@@ -158,7 +160,7 @@ static bool needs_relay(const transfer_t *transfer, bool offered)
     return offered || (transfer->op.memory != WEFT_MEMORY_HOST && !is_leg(transfer));
 }
 
-static bool read_header(peer_t *peer, const void *bytes, size_t count, header_t *header)
+static PER_CALL bool read_header(peer_t *peer, const void *bytes, size_t count, header_t *header)
 {
     if (UNLIKELY(count != sizeof(*header))) {
         endpoint_break(peer, WEFT_ERR_PLUGIN, "a message came with a header of the wrong length");
@@ -256,7 +258,7 @@ static void broken(const weft_net_link_t *link, const char *format, ...)
 const weft_net_host_t match_net_host = {
     sizeof(weft_net_host_t), deliver, announce, place, complete, broken, endpoint_offer};
 
-void transfer_dispatch(transfer_t *transfer)
+PER_CALL void transfer_dispatch(transfer_t *transfer)
 {
     peer_t *peer = transfer->peer;
     if (UNLIKELY(needs_relay(transfer, false)))
@@ -277,7 +279,7 @@ PER_CALL void transfer_address(transfer_t *transfer,
     memcpy(transfer->op.header, header, header_bytes);
 }
 
-void transfer_route(transfer_t *transfer)
+PER_CALL void transfer_route(transfer_t *transfer)
 {
     peer_t *peer = transfer->peer;
     if (peer->sendable) {
@@ -301,7 +303,7 @@ static void deliver_own(peer_t *self, header_t header, const void *payload, uint
     }
 }
 
-void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory)
+PER_CALL void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory)
 {
     peer_t *peer = transfer->peer;
     transfer_address(transfer, &transfer->header, sizeof(header_t), buffer, bytes, memory);
@@ -343,7 +345,7 @@ void transfer_redeem(transfer_t *transfer, uint64_t ticket)
         transfer_started(transfer, peer->plugin->net.fetch(peer->endpoint, ticket, &transfer->op));
 }
 
-void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity,
+PER_CALL void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity,
                       weft_memory_t memory)
 {
     peer_t *peer = transfer->peer;

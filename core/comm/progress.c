@@ -32,7 +32,7 @@ void context_lock_contended(context_t *context)
     atomic_fetch_sub(&context->contenders, 1);
 }
 
-static inline bool move_everything(context_t *context)
+static PER_CALL bool move_everything(context_t *context)
 {
     bool moved = false;
     if (UNLIKELY(atomic_load_explicit(&context->has_events, memory_order_relaxed))) {
@@ -222,7 +222,7 @@ static void drive(context_t *context, bool (*done)(void *), void *argument)
     context_want_thread(context);
 }
 
-void context_wait(context_t *context, bool (*done)(void *), void *argument)
+PER_CALL void context_wait(context_t *context, bool (*done)(void *), void *argument)
 {
     if (UNLIKELY(context->driving)) {
         context_rouse(context);

@@ -5,6 +5,7 @@
 
 /* The most that one call reads of a sender's buffer. */
 #define READ_SLICE_BYTES (4 << 20)
+#define ONE_WAY_SHARED_READ_BYTES (512 << 10)
 #define TWO_WAY_SINGLE_COPY_BYTES (1 << 20)
 
 static bool has_long_sends(const net_t *net)
@@ -15,20 +16,25 @@ static bool has_long_sends(const net_t *net)
     return false;
 }
 
-/* A pull makes two copies, but on two cores at once and with no pages to pin: it is twice as fast
- * as process_vm_readv at any size, provided that both cores are there for it. */
-static bool prefers_single_copy(const net_t *net, const offer_t *offer, uint64_t length)
+/* A pull makes two copies, but on two cores at once, with no pages to pin, and leaving the sender's
+ * buffer in the sender's cache. Provided that both cores are there for it, it is twice as fast as
+ * process_vm_readv at any size, and faster than reading shared memory at first. */
+static bool reads_directly(endpoint_t *endpoint, const offer_t *offer, uint64_t length)
 {
-    return offer->is_unattended ||
-           ((net->job->crowded || length >= TWO_WAY_SINGLE_COPY_BYTES) && has_long_sends(net));
+    const net_t *net = endpoint->net;
+    bool crowded = net->job->crowded;
+    if (offer->is_shared)
+        return length >= ONE_WAY_SHARED_READ_BYTES || offer->is_unattended || crowded ||
+               has_long_sends(net);
+    return (offer->is_unattended ||
+            ((crowded || length >= TWO_WAY_SINGLE_COPY_BYTES) && has_long_sends(net))) &&
+           single_copy_usable(endpoint);
 }
 
 static void start_fetch(endpoint_t *endpoint, weft_net_op_t *op, const offer_t *offer)
 {
     *transfer_of(op) = (transfer_t){.offer = *offer};
-    bool reads =
-        op->length && (offer->is_shared || (prefers_single_copy(endpoint->net, offer, op->length) &&
-                                            single_copy_usable(endpoint)));
+    bool reads = op->length && reads_directly(endpoint, offer, op->length);
     queue_push(reads ? &endpoint->reading : &endpoint->answering, op);
 }
 
