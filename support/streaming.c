@@ -11,13 +11,14 @@
 #include <x86intrin.h>
 
 #define LINE 64
-#define SHORTEST_STREAM 512
+#define PAGE 4096
+#define SHORTEST_STREAM 128
 #define SHORTEST_SAMPLE 2048
 #define LONGEST_SAMPLE 16384
 #define COPIES_PER_SAMPLE 16
 #define MOST_VOTES 3
 #define USUAL_CACHE_KIB (32 << 10)
-#define RESULT_SHARE 4 /* of the cache, which also holds the input and other ranks' buffers */
+#define RESULT_SHARE 8 /* of the cache, which also holds the input and other ranks' buffers */
 
 /* Not from sysconf, which on AMD processors adds up the caches of all chiplets. */
 static size_t last_level_cache_bytes(void)
@@ -67,6 +68,10 @@ static uint64_t ticks_when_stored(void)
 /* Copies 2 * `half`, half each way. */
 static void sample(copier_t *copier, char *slot, const char *from, size_t half)
 {
+    /* A page fault would decide the vote. */
+    for (size_t at = 0; at < 2 * half; at += PAGE)
+        ((volatile char *)slot)[at] = 0;
+    ((volatile char *)slot)[2 * half - 1] = 0;
     uint64_t start = ticks_when_stored();
     copy_bytes(slot, from, half);
     uint64_t middle = ticks_when_stored();

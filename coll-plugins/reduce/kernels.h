@@ -10,11 +10,12 @@
 #include "vector.h"
 
 #define BLOCK_VECTORS 4
+#define MOST_SINGLE_ELEMENTS 3 /* at the end; more are quicker as a padded vector */
 
 typedef struct lanes {
     weft_type_t type;
     size_t bytes; /* of a lane */
-    bool single;  /* only the first lane is loaded and stored */
+    size_t only;  /* if not 0, no more lanes than this are loaded and stored */
 } lanes_t;
 
 /* ---- Between memory and lanes ---- */
@@ -22,15 +23,25 @@ typedef struct lanes {
 /* Items of `item_bytes`, each extended with zeros to a lane. */
 INLINE vector_t load_items(lanes_t lanes, const char *from, size_t item_bytes)
 {
-    if (!lanes.single && item_bytes == lanes.bytes) {
+    if (lanes.only == 1) {
+        uint64_t item = 0;
+        memcpy(&item, from, item_bytes);
+        return (vector_t)(u64_vector_t){item};
+    }
+    vector_t padded = {0};
+    if (lanes.only) {
+        memcpy(&padded, from, lanes.only * item_bytes);
+        from = (const char *)&padded;
+    }
+    if (item_bytes == lanes.bytes) {
         vector_t whole;
         memcpy(&whole, from, sizeof whole);
         return whole;
     }
-    if (!lanes.single && lanes.bytes == 4)
+    if (lanes.bytes == 4)
         return item_bytes == 1 ? load_8(from) : load_16(from);
     u64_vector_t items = {0};
-    for (size_t i = 0; i < (lanes.single ? 1 : VECTOR_BYTES / 8); i++) {
+    for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
         uint64_t item = 0;
         memcpy(&item, from + i * item_bytes, item_bytes);
         items[i] = item;
@@ -38,20 +49,22 @@ INLINE vector_t load_items(lanes_t lanes, const char *from, size_t item_bytes)
     return (vector_t)items;
 }
 
-INLINE void store_items(lanes_t lanes, char *to, size_t item_bytes, vector_t items)
+INLINE void store_items(lanes_t lanes, char *out, size_t item_bytes, vector_t items)
 {
-    if (lanes.single || item_bytes < lanes.bytes) {
-        if (!lanes.single && lanes.bytes == 4) {
-            item_bytes == 1 ? store_8(to, items) : store_16(to, items);
-            return;
-        }
-        for (size_t i = 0; i < (lanes.single ? 1 : VECTOR_BYTES / 8); i++) {
+    vector_t padded;
+    char *to = lanes.only ? (char *)&padded : out;
+    if (item_bytes == lanes.bytes) {
+        memcpy(to, &items, sizeof items);
+    } else if (lanes.bytes == 4) {
+        item_bytes == 1 ? store_8(to, items) : store_16(to, items);
+    } else {
+        for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
             uint64_t item = ((u64_vector_t)items)[i];
             memcpy(to + i * item_bytes, &item, item_bytes);
         }
-    } else {
-        memcpy(to, &items, sizeof items);
     }
+    if (lanes.only)
+        memcpy(out, to, lanes.only * item_bytes);
 }
 
 INLINE vector_t load_elements(lanes_t lanes, const char *from)
@@ -238,7 +251,7 @@ INLINE void fold_vectors(lanes_t lanes, const fold_t *fold, size_t at, size_t ve
 INLINE size_t fold_while_full(lanes_t lanes, const fold_t *fold, size_t at, size_t count,
                               size_t vectors)
 {
-    size_t step = lanes.single ? 1 : vectors * VECTOR_BYTES / lanes.bytes;
+    size_t step = vectors * VECTOR_BYTES / lanes.bytes;
     for (; count - at >= step; at += step)
         fold_vectors(lanes, fold, at, vectors);
     return at;
@@ -246,7 +259,7 @@ INLINE size_t fold_while_full(lanes_t lanes, const fold_t *fold, size_t at, size
 
 INLINE void fold_task(weft_type_t type, bool average, const reduce_task_t *task)
 {
-    lanes_t lanes = {type, lane_bytes(type, average), false};
+    lanes_t lanes = {type, lane_bytes(type, average), 0};
     bool widens = task->op != WEFT_MIN && task->op != WEFT_MAX;
     fold_t fold = {.inputs = task->inputs,
                    .input_count = task->input_count,
@@ -263,8 +276,12 @@ INLINE void fold_task(weft_type_t type, bool average, const reduce_task_t *task)
         at = fold_while_full(lanes, &fold, at, count, BLOCK_VECTORS);
     }
     at = fold_while_full(lanes, &fold, at, count, 1);
-    lanes.single = true;
-    fold_while_full(lanes, &fold, at, count, 1);
+    lanes.only = 1;
+    while (at < count && count - at <= MOST_SINGLE_ELEMENTS)
+        fold_vectors(lanes, &fold, at++, 1);
+    lanes.only = count - at;
+    if (lanes.only)
+        fold_vectors(lanes, &fold, at, 1);
 }
 
 /* clang-format off */

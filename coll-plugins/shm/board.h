@@ -54,7 +54,7 @@ typedef struct board {
     desk_t *desks;
     char *rings;
     size_t ring_bytes; /* a power of two */
-    size_t slots_per_lap;
+    size_t slots_per_lap, longest_in_lap;
 
     uint64_t round;   /* the latest that this rank has posted */
     uint64_t settled; /* every rank is known to have posted this one */

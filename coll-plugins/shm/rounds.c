@@ -17,7 +17,8 @@
 #define FOLD_STEP_BYTES ((size_t)4 << 10)
 #define BYTES_PER_PROGRESS ((size_t)4 << 20)
 /* Lending saves a copy and costs a wait, which is long if the peers must first get a core. */
-#define SHORTEST_LOAN ((size_t)1 << 10)
+#define SHORTEST_LOAN 256
+#define SHORTEST_ROOTED_LOAN ((size_t)1 << 10) /* the lender could have run ahead */
 #define SHORTEST_CROWDED_LOAN ((size_t)32 << 10)
 
 /* In a personal v-form, a slot starts with one of these for each rank. */
@@ -38,7 +39,6 @@ weft_status_t rounds_init(rounds_t *rounds)
     rounds->crowded = board->group->crowding > 1;
     rounds->chunk_bytes = min_size(board->ring_bytes / 4, CHUNK_BYTES);
     rounds->personal_piece = share_out(rounds->chunk_bytes, board->ranks);
-    rounds->shortest_loan = rounds->crowded ? SHORTEST_CROWDED_LOAN : SHORTEST_LOAN;
     /* Ranks that share a core share its caches, and their rings take half of those. */
     rounds->shortest_streamed =
         shortest_streamed_result() / (rounds->crowded ? (size_t)(2 * board->group->crowding) : 1);
@@ -114,12 +114,15 @@ static bool find_loan(rounds_t *rounds, const flow_t *flow, weft_shared_ref_t *l
 
 static void choose_loans(rounds_t *rounds)
 {
+    size_t shortest = rounds->crowded                  ? SHORTEST_CROWDED_LOAN
+                      : rounds->call->shape->root >= 0 ? SHORTEST_ROOTED_LOAN
+                                                       : SHORTEST_LOAN;
     rounds->never_stages = true;
     for (int turn = 0; turn < rounds->flows.count; turn++) {
         const flow_t *flow = &rounds->flows.flow[turn];
         /* The round of the next flow frees the buffer as well as a closing round would. */
         bool last = turn == rounds->flows.count - 1;
-        bool pays = outgoing_bytes(rounds, flow) >= (last ? rounds->shortest_loan : SHORTEST_LOAN);
+        bool pays = outgoing_bytes(rounds, flow) >= (last ? shortest : SHORTEST_LOAN);
         rounds->closes |= flow->unsized || (pays && (last || rounds->flows.flow[1].to != EVERYONE));
         rounds->lends[turn] = pays && !flow->must_stage && gives(rounds, flow) &&
                               find_loan(rounds, flow, &rounds->loans[turn]);

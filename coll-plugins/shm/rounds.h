@@ -24,7 +24,7 @@ typedef struct rounds {
     bool crowded;
     size_t chunk_bytes;    /* the most that a rank stages in one round */
     size_t personal_piece; /* the same, shared out among the peers */
-    size_t shortest_loan, shortest_streamed;
+    size_t shortest_streamed;
     char *scratch;          /* `personal_piece` bytes */
     reduce_input_t *inputs; /* by rank: where the senders' pieces of this round are */
     bool *borrowed;         /* by rank: and whether that is in the sender's own buffer */

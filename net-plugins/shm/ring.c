@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* An empty data area is reused from its start once this much is behind, and the writer's
- * `payloads_per_lap`, so that the pages beyond are touched only by a backlog or a large message. */
+ * `payloads_per_lap` of the longest, so that the pages beyond are touched only by a backlog or a large message. */
 #define REWIND_BYTES (32 * 1024)
 #define NO_ROOM UINT32_MAX
 
@@ -44,7 +44,7 @@ static uint32_t find_room(const ring_writer_t *writer, uint32_t bytes)
     if (end < oldest)
         return end + bytes < oldest ? end : NO_ROOM;
     bool rewinds = end == oldest && bytes < oldest && end >= REWIND_BYTES &&
-                   end >= (uint64_t)writer->payloads_per_lap * bytes;
+                   end >= (uint64_t)writer->payloads_per_lap * writer->longest_in_lap;
     if (!rewinds && end + bytes <= writer->at.data_bytes)
         return end;
     return bytes < oldest ? 0 : NO_ROOM;
@@ -52,7 +52,7 @@ static uint32_t find_room(const ring_writer_t *writer, uint32_t bytes)
 
 static uint32_t claim_data(ring_writer_t *writer, uint32_t length)
 {
-    uint32_t bytes = (length + RING_LINE - 1) & -(uint32_t)RING_LINE;
+    uint32_t bytes = (uint32_t)drifting_slot_bytes(length, RING_LINE);
     if (writer->may_rewind)
         refresh(writer);
     uint32_t start = find_room(writer, bytes);
@@ -63,6 +63,8 @@ static uint32_t claim_data(ring_writer_t *writer, uint32_t length)
     if (start != NO_ROOM) {
         writer->starts[writer->at.slot] = start;
         writer->data_end = start + bytes;
+        if (start == 0 || bytes > writer->longest_in_lap)
+            writer->longest_in_lap = bytes;
         writer->may_rewind = start / REWIND_BYTES != writer->data_end / REWIND_BYTES;
     }
     return start;

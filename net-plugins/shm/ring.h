@@ -57,7 +57,7 @@ typedef struct ring_writer {
     ring_cursor_t at;
     uint32_t released; /* as last seen */
     uint32_t data_end; /* of the latest payload in the data area */
-    uint32_t payloads_per_lap;
+    uint32_t payloads_per_lap, longest_in_lap;
     bool may_rewind;
     copier_t copier;
     uint32_t starts[RING_SLOTS]; /* of each slot's payload there, or `data_end` if it has none */
