@@ -25,8 +25,9 @@ static inline void copy_bytes(void *to, const void *from, size_t bytes)
     memcpy((char *)to + done, (const char *)from + done, bytes - done);
 }
 
-/* The room that a slot of a ring takes, in multiples of `unit`. Slots of whole pages would all start
- * at one offset in their pages, which for some buffers is the slow case of copy_bytes every time. */
+/* The room that a slot of a ring takes, in multiples of `unit`. Slots of whole pages would all
+ * start at one offset in their pages, which for some buffers is the slow case of copy_bytes every
+ * time. */
 static inline size_t drifting_slot_bytes(size_t bytes, size_t unit)
 {
     size_t rounded = (bytes + unit - 1) & -unit;

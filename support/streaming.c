@@ -36,8 +36,7 @@ size_t shortest_streamed_result(void)
     return last_level_cache_bytes() / RESULT_SHARE;
 }
 
-static __attribute__((target("avx"))) void stream_lines(char *to, const char *from,
-                                                            size_t bytes)
+static __attribute__((target("avx"))) void stream_lines(char *to, const char *from, size_t bytes)
 {
 #pragma GCC unroll 2
     for (size_t i = 0; i < bytes; i += sizeof(__m256i))

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* A result of this size, with the data that it is made from, would push itself out of the last-level
- * cache. Writing it with copy_streaming spares reading its old contents first. */
+/* A result of this size, with the data that it is made from, would push itself out of the
+ * last-level cache. Writing it with copy_streaming spares reading its old contents first. */
 size_t shortest_streamed_result(void);
 /* Ordered before later stores, as memcpy is. */
 void copy_streaming(void *to, const void *from, size_t bytes);

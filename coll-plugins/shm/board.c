@@ -8,7 +8,8 @@
 #define SMALLEST_RING ((size_t)256 << 10)
 /* Rings shrink to keep their sum within this, until they are the smallest. */
 #define ALL_RINGS ((size_t)16 << 20)
-/* Small slots go back to the start of the ring after this many of the longest, so as to touch few pages. */
+/* Small slots go back to the start of the ring after this many of the longest, so as to touch few
+ * pages. */
 #define SLOTS_PER_LAP 1024
 #define SLOTS_PER_CROWDED_LAP 32
 
@@ -90,9 +91,9 @@ static uint64_t place_slot(const board_t *board, size_t bytes)
     uint64_t next_lap = round_up(board->head, board->ring_bytes);
     size_t end = (board->head & (board->ring_bytes - 1)) + bytes;
     bool may_wrap = next_lap + bytes <= previous + board->ring_bytes;
-    size_t lap = board->slots_per_lap * (bytes > board->longest_in_lap ? bytes : board->longest_in_lap);
-    return end > board->ring_bytes || (may_wrap && end > lap) ? next_lap
-                                                                                : board->head;
+    size_t lap =
+        board->slots_per_lap * (bytes > board->longest_in_lap ? bytes : board->longest_in_lap);
+    return end > board->ring_bytes || (may_wrap && end > lap) ? next_lap : board->head;
 }
 
 char *board_reserve(board_t *board, size_t bytes, uint32_t *slot)

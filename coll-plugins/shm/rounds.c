@@ -469,7 +469,8 @@ static size_t first_piece(const rounds_t *rounds, size_t tuned_chunk)
 
 void rounds_start(rounds_t *rounds, const weft_coll_call_t *call, const weft_coll_choice_t *choice)
 {
-    flows_describe(&rounds->flows, call, choice->algorithm, rounds->board.rank, rounds->board.ranks);
+    flows_describe(&rounds->flows, call, choice->algorithm, rounds->board.rank,
+                   rounds->board.ranks);
     const flow_t *flow = &rounds->flows.flow[0];
     rounds->call = call;
     rounds->turn = 0;

@@ -14,7 +14,8 @@
 /* Each arena costs a descriptor, and address space but no memory. They double up to the largest. */
 #define FIRST_ARENA_BYTES ((size_t)256 << 20)
 #define LARGEST_ARENA_BYTES ((size_t)16 << 30)
-/* Huge pages cost their memory at once. A larger block is likely a pool, of which little is used. */
+/* Huge pages cost their memory at once. A larger block is likely a pool, of which little is used.
+ */
 #define LARGEST_HUGE_BLOCK ((size_t)256 << 20)
 
 typedef struct block {

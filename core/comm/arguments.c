@@ -55,7 +55,7 @@ static size_t copy_arrays(side_t *side, int ranks, size_t *counts)
 
 /* Finds the bytes from the buffer's start to the end of its last block. */
 static PER_CALL weft_status_t measure(const invocation_t *call, side_t *side, const char *name,
-                                    int ranks, size_t *arrays, span_t *span)
+                                      int ranks, size_t *arrays, span_t *span)
 {
     size_t elements = side->count, bytes;
     if (side->layout == LAYOUT_EVEN && __builtin_mul_overflow(side->count, ranks, &elements))
@@ -194,7 +194,8 @@ static weft_status_t check_uneven(const weft_group_t *group, invocation_t *call,
     return WEFT_OK;
 }
 
-PER_CALL weft_status_t arguments_check(const weft_group_t *group, invocation_t *call, size_t *arrays)
+PER_CALL weft_status_t arguments_check(const weft_group_t *group, invocation_t *call,
+                                       size_t *arrays)
 {
     span_t send = {0}, recv = {0};
     weft_status_t status = check_shape(group, call);

@@ -78,8 +78,8 @@ static const selection_t *cheapest(weft_comm_t *comm, const weft_coll_shape_t *s
     return best;
 }
 
-static __attribute__((noinline)) const selection_t *select_anew(weft_comm_t *comm, const weft_coll_shape_t *shape,
-                                      selection_t *set)
+static __attribute__((noinline)) const selection_t *
+select_anew(weft_comm_t *comm, const weft_coll_shape_t *shape, selection_t *set)
 {
     const selection_t *best = cheapest(comm, shape);
     if (!best)

@@ -93,7 +93,8 @@ static PER_CALL void dequeue(weft_comm_t *comm, weft_request_t *request)
     comm->running = NULL;
 }
 
-static PER_CALL weft_status_t start(weft_comm_t *comm, weft_request_t *request, const selection_t *selection)
+static PER_CALL weft_status_t start(weft_comm_t *comm, weft_request_t *request,
+                                    const selection_t *selection)
 {
     history_entry_t *entry = history_at(&comm->history, request->history_index);
     if (entry) {
@@ -149,7 +150,7 @@ void collectives_cancel(weft_comm_t *comm)
 /* Chained over all calls so far, so that a difference that moved no data shows in the next call
  * that does. */
 static PER_CALL uint64_t signature_of(const weft_comm_t *comm, const weft_coll_shape_t *shape,
-                             const invocation_t *call)
+                                      const invocation_t *call)
 {
     uint64_t signature = hash_add(hash_add(comm->signature, shape_key(shape)), shape->count);
     const size_t *counts = call->collective == WEFT_COLL_ALLGATHERV        ? call->recv.counts
@@ -162,7 +163,8 @@ static PER_CALL uint64_t signature_of(const weft_comm_t *comm, const weft_coll_s
     return signature;
 }
 
-static PER_CALL void fill_arguments(weft_request_t *request, const invocation_t *call, const gpu_t *gpu)
+static PER_CALL void fill_arguments(weft_request_t *request, const invocation_t *call,
+                                    const gpu_t *gpu)
 {
     request->arguments = (weft_coll_call_t){
         .size = sizeof(weft_coll_call_t),
@@ -183,7 +185,7 @@ static PER_CALL void fill_arguments(weft_request_t *request, const invocation_t 
 }
 
 static PER_CALL weft_status_t locate_buffers(context_t *context, const invocation_t *call,
-                                    const weft_opts_t *options, gpu_t **gpu)
+                                             const weft_opts_t *options, gpu_t **gpu)
 {
     const char *name = call_name(call->collective);
     const side_t *send = &call->send, *recv = &call->recv;
@@ -225,8 +227,8 @@ static void take_turn(weft_request_t *request)
 }
 
 /* Takes `*arrays` if it gets as far as making a request. */
-static PER_CALL weft_status_t submit(weft_comm_t *comm, const invocation_t *call, weft_opts_t *options,
-                            size_t **arrays)
+static PER_CALL weft_status_t submit(weft_comm_t *comm, const invocation_t *call,
+                                     weft_opts_t *options, size_t **arrays)
 {
     gpu_t *gpu = NULL;
     weft_status_t status = UNLIKELY(comm->context->job.devices.count)

@@ -44,7 +44,7 @@ typedef struct context {
     int followers;
     pthread_cond_t changed;
     int doorbell;
-    int pollers; /* waits that no descriptor would end */
+    int pollers;                           /* waits that no descriptor would end */
     unsigned unspun_waits, waits_per_spin; /* on crowded cores */
     double last_tick;
     bool urgent; /* a diagnosis is under way, so naps are short */

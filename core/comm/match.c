@@ -65,7 +65,8 @@ void transfer_prepare(transfer_t *transfer, const void *buffer, size_t bytes, we
 
 /* Binds a receive to its message. False if the two belong to different calls: the receive then
  * never ends, and a verdict follows. */
-static PER_CALL bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header, uint64_t length)
+static PER_CALL bool transfer_accept(transfer_t *transfer, peer_t *peer, header_t header,
+                                     uint64_t length)
 {
     const weft_coll_message_t *message = transfer->message;
     if (!message) {
@@ -267,10 +268,8 @@ PER_CALL void transfer_dispatch(transfer_t *transfer)
         transfer_started(transfer, peer->plugin->net.send(peer->endpoint, &transfer->op));
 }
 
-PER_CALL void transfer_address(transfer_t *transfer,
-                                                            const void *header, size_t header_bytes,
-                                                            const void *buffer, size_t bytes,
-                                                            weft_memory_t memory)
+PER_CALL void transfer_address(transfer_t *transfer, const void *header, size_t header_bytes,
+                               const void *buffer, size_t bytes, weft_memory_t memory)
 {
     transfer_prepare(transfer, buffer, bytes, memory);
     transfer->op.unattended = (!transfer->request || !transfer->request->attended) &&
@@ -303,7 +302,8 @@ static void deliver_own(peer_t *self, header_t header, const void *payload, uint
     }
 }
 
-PER_CALL void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes, weft_memory_t memory)
+PER_CALL void transfer_send(transfer_t *transfer, const void *buffer, size_t bytes,
+                            weft_memory_t memory)
 {
     peer_t *peer = transfer->peer;
     transfer_address(transfer, &transfer->header, sizeof(header_t), buffer, bytes, memory);
@@ -345,8 +345,8 @@ void transfer_redeem(transfer_t *transfer, uint64_t ticket)
         transfer_started(transfer, peer->plugin->net.fetch(peer->endpoint, ticket, &transfer->op));
 }
 
-PER_CALL void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer, size_t capacity,
-                      weft_memory_t memory)
+PER_CALL void transfer_receive(weft_comm_t *comm, transfer_t *transfer, void *buffer,
+                               size_t capacity, weft_memory_t memory)
 {
     peer_t *peer = transfer->peer;
     transfer_prepare(transfer, buffer, capacity, memory);

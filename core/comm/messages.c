@@ -37,10 +37,8 @@ static void start_in_turn(weft_request_t *request)
 }
 
 /* Once for each direction, so that the tests of `kind` fold away. */
-static PER_CALL weft_status_t exchange(weft_comm_t *comm,
-                                                                    const call_t *call,
-                                                                    void *buffer, size_t *received,
-                                                                    const weft_opts_t *opts)
+static PER_CALL weft_status_t exchange(weft_comm_t *comm, const call_t *call, void *buffer,
+                                       size_t *received, const weft_opts_t *opts)
 {
     weft_opts_t options;
     weft_request_t storage, *request = &storage;

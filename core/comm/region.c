@@ -20,7 +20,8 @@ static int map_all(region_t *region, int fd, size_t bytes)
     if (room == MAP_FAILED)
         return errno;
     size_t before = slack ? -(uintptr_t)room % slack : 0;
-    uint8_t *base = mmap(room + before, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
+    uint8_t *base =
+        mmap(room + before, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
     if (base == MAP_FAILED) {
         int error = errno;
         munmap(room, mapped + slack);

@@ -61,8 +61,8 @@ weft_status_t sized_copy(const char *call, const char *macro, const void *given,
     return WEFT_OK;
 }
 
-PER_CALL weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
-                           weft_opts_t *options)
+PER_CALL weft_status_t options_read(const context_t *context, const char *call,
+                                    const weft_opts_t *given, weft_opts_t *options)
 {
     *options = (weft_opts_t){0};
     weft_status_t status = WEFT_OK;
@@ -99,8 +99,8 @@ weft_status_t request_refuse(weft_comm_t *comm, const call_t *call)
     return verdict_report(comm, call_label(call).text);
 }
 
-PER_CALL weft_status_t request_begin(weft_comm_t *comm, const call_t *call, const weft_opts_t *options,
-                            weft_request_t **begun)
+PER_CALL weft_status_t request_begin(weft_comm_t *comm, const call_t *call,
+                                     const weft_opts_t *options, weft_request_t **begun)
 {
     context_t *context = comm->context;
     if (UNLIKELY(comm->verdict.status || comm->closing))

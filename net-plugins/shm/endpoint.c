@@ -66,8 +66,9 @@ static weft_status_t create_segment(endpoint_t *endpoint, handle_t *handle)
 {
     net_t *net = endpoint->net;
     void *segment;
-    handle->data_bytes = net->opened >= MEDIUM_ENDPOINTS ? SMALL_DATA_AREA
- : net->opened >= LARGE_ENDPOINTS ? MEDIUM_DATA_AREA : LARGE_DATA_AREA;
+    handle->data_bytes = net->opened >= MEDIUM_ENDPOINTS  ? SMALL_DATA_AREA
+                         : net->opened >= LARGE_ENDPOINTS ? MEDIUM_DATA_AREA
+                                                          : LARGE_DATA_AREA;
     weft_status_t status = net->host->segment_create(net->job, segment_bytes(handle->data_bytes),
                                                      &handle->segment, &segment);
     if (status != WEFT_OK)
@@ -82,7 +83,8 @@ static weft_status_t attach_segment(endpoint_t *endpoint)
     const weft_host_t *host = endpoint->net->host;
     const weft_job_t *job = endpoint->net->job;
     const handle_t *peer = &endpoint->peer;
-    if (peer->data_bytes != SMALL_DATA_AREA && peer->data_bytes != MEDIUM_DATA_AREA && peer->data_bytes != LARGE_DATA_AREA)
+    if (peer->data_bytes != SMALL_DATA_AREA && peer->data_bytes != MEDIUM_DATA_AREA &&
+        peer->data_bytes != LARGE_DATA_AREA)
         return host->fail(WEFT_ERR_PLUGIN, "the peer's shm handle gives an impossible ring size");
 
     void *segment;

@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* An empty data area is reused from its start once this much is behind, and the writer's
- * `payloads_per_lap` of the longest, so that the pages beyond are touched only by a backlog or a large message. */
+ * `payloads_per_lap` of the longest, so that the pages beyond are touched only by a backlog or a
+ * large message. */
 #define REWIND_BYTES (32 * 1024)
 #define NO_ROOM UINT32_MAX
 

@@ -69,7 +69,8 @@ void report_begin(const report_t *report, const weft_comm_t *comm)
                options->on_stream ? "true" : "false", options->in_place ? "true" : "false", ranks);
     } else if (options->format == FORMAT_CSV) {
         puts("format_version,ranks,memory,in_place,operation,type,op,root,bytes,count,iterations,"
-             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s,memory_kind,stream,offset");
+             "time_us,algbw_gb_s,busbw_gb_s,wrong,plugin,algorithm,rate_m_s,memory_kind,stream,"
+             "offset");
     } else {
         printf("# weft %s, %d rank%s%s%s, %s buffers in %s memory, %s%s\n", weft_version(), ranks,
                ranks > 1 ? "s" : "", nets[0] ? " over " : "", nets, memory_name(options), kind,

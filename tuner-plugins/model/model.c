@@ -51,7 +51,8 @@ static double seconds(const weft_group_t *group, const weft_coll_choice_t *choic
 }
 
 /* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized. Each
- * chunk is also a message to pay for, so they are longer still unless a root's must fill a pipeline. */
+ * chunk is also a message to pay for, so they are longer still unless a root's must fill a
+ * pipeline. */
 static size_t chunk_bytes(const weft_group_t *group, const weft_coll_shape_t *shape,
                           const weft_coll_choice_t *choice)
 {
