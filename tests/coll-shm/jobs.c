@@ -63,7 +63,7 @@ static void many_ranks(weft_comm_t *comm)
 /* Around the cell's payload, the shortest loans, and each length of piece. */
 static void boundaries(weft_comm_t *comm)
 {
-    static const size_t edges[] = {28, 56, KIB, 16 * KIB, 32 * KIB, 128 * KIB, 256 * KIB};
+    static const size_t edges[] = {28, 56, 256, KIB, 16 * KIB, 32 * KIB, 128 * KIB, 256 * KIB};
     test_call_t call = {
         .type = WEFT_INT32, .root = 1, .in_place = TEST_SOME, .scattered = TEST_SOME};
     for (call.collective = 0; call.collective < TEST_COLLECTIVES; call.collective++) {
@@ -85,6 +85,29 @@ static void long_messages(weft_comm_t *comm)
         if (applies(collectives[i / 2]))
             check_on_shm(comm, &(test_call_t){collectives[i / 2], 1100 * KIB + 3, WEFT_INT64,
                                               .seed = i, .weft_memory = i % 2});
+}
+
+/* Ranks that share cores stream results from a smaller size on, which this is above. */
+static void streamed_results(weft_comm_t *comm)
+{
+    test_call_t call = {.count = 220 * KIB + 3, WEFT_INT64, .root = 1, .in_place = TEST_SOME};
+    for (call.collective = 0; call.collective < TEST_COLLECTIVES; call.collective++) {
+        call.weft_memory = ++call.seed % 3;
+        if (applies(call.collective))
+            check_on_shm(comm, &call);
+    }
+}
+
+static void is_picked_at_every_size(weft_comm_t *comm)
+{
+    static const weft_collective_t collectives[] = {WEFT_COLL_ALLREDUCE, WEFT_COLL_ALLGATHER,
+                                                    WEFT_COLL_REDUCE_SCATTER, WEFT_COLL_ALLTOALL};
+    for (size_t i = 0; i < TEST_COUNT(collectives); i++) {
+        for (size_t count = 1; count <= 256 * KIB; count *= 8) {
+            CHECK_CALL(comm, &(test_call_t){collectives[i], count, WEFT_INT32});
+            CHECK_CONTAINS(test_last_record(comm).plugin, "shm");
+        }
+    }
 }
 
 static void a_root_runs_ahead(weft_comm_t *comm)
@@ -142,6 +165,9 @@ static const test_case_t cases[] = {
     {"twoshot_boundaries_3_ranks", .job = {3, boundaries, .settings = TWOSHOT}},
     {"twoshot_long", .job = {2, long_messages, .settings = TWOSHOT}},
     {"twoshot_slow_rank", .job = {3, a_slow_rank, .settings = TWOSHOT}},
+    {"oneshot_streamed", .job = {5, streamed_results, .settings = ONESHOT}},
+    {"twoshot_streamed", .job = {5, streamed_results, .settings = TWOSHOT}},
+    {"is_picked_at_every_size", .job = {2, is_picked_at_every_size}},
     {"a_root_runs_ahead", .job = {3, a_root_runs_ahead, .settings = ONESHOT}},
     {"differing_lengths", .job = {2, differing_lengths, .settings = ONESHOT}},
     {"differing_counts", .job = {3, differing_counts, .settings = TWOSHOT}},

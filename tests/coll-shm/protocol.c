@@ -96,6 +96,8 @@ static void open_world(int ranks, size_t buffer_bytes, double crowding)
         rank->recv = calloc(buffer_bytes, 1);
         assert_int_equal(board_open(&rank->calls.rounds.board, &host, NULL, &rank->group), WEFT_OK);
         assert_int_equal(calls_init(&rank->calls), WEFT_OK);
+        if (i % 2 == 0)
+            rank->calls.rounds.shortest_streamed = 1000;
     }
 }
 
@@ -124,8 +126,9 @@ static weft_status_t start(int i, weft_collective_t collective, algorithm_t algo
                            .signature = rank->call.signature * 31 + count * 1024 + (uint64_t)root,
                            .send = collective == WEFT_COLL_BROADCAST ? rank->recv : rank->send,
                            .recv = rank->recv};
+    weft_coll_choice_t choice = {.algorithm = algorithm, .chunk_bytes = count % 5 ? 0 : count / 3};
     memset((void *)rank->call.send, (int)(sequence + (uint64_t)i), count);
-    return calls_start(&rank->calls, &rank->call, &(weft_coll_choice_t){.algorithm = algorithm});
+    return calls_start(&rank->calls, &rank->call, &choice);
 }
 
 static weft_status_t progress(int i)

@@ -65,7 +65,7 @@ static void ring_keeps_frames_over_many_laps(void **state)
         FRAMES = 150000,
         SHIFTS = 251
     }; /* the stamp wraps twice */
-    static uint8_t source[LARGE_DATA_AREA / 4 + SHIFTS];
+    static uint8_t source[MEDIUM_DATA_AREA / 4 + SHIFTS];
     frame_t written[RING_SLOTS + 1];
     (void)state;
     rig_connect(ends);
@@ -113,7 +113,7 @@ static void short_messages_touch_little_memory(void **state)
     assert_int_equal(data_touched(), 0);
     while (ends[0].sent < RIG_MAX_MESSAGES) {
         settle();
-        assert_true(rig_send(&ends[0], below(WEFT_NET_MIN_EAGER + 1), 16)->done);
+        assert_true(rig_send(&ends[0], below(65), 16)->done);
     }
     assert_in_range(data_touched(), 1, 40 * 1024);
 }
@@ -149,6 +149,7 @@ static void step(int side, bool *asleep)
     end->posted = below(2);
     rank->shares = below(3) == 0;
     rank->job.crowded = below(2);
+    rank->unattended = below(3) == 0;
     if (end->sent < RIG_MAX_MESSAGES && below(2)) {
         for (uint32_t n = 1 + any_length(7); n > 0 && end->sent < RIG_MAX_MESSAGES; n--)
             rig_send(end, any_length(19), 8 + 8 * below(6));
@@ -261,7 +262,7 @@ static void a_read_that_the_sender_closes_under_never_completes(void **state)
     for (int shares = 0; shares < 2; shares++) {
         start_afresh();
         ranks[0].shares = shares;
-        ranks[1].job.crowded = true;
+        ranks[0].unattended = true;
         rig_send(&ends[0], MIB, 16);
         rig_send(&ends[0], 8, 16);
         net_progress(ranks[1].net);
@@ -281,7 +282,7 @@ static void a_process_without_the_proof_is_not_believed(void **state)
 {
     (void)state;
     rig_connect(ends);
-    ranks[1].job.crowded = ends[1].posted = true;
+    ranks[0].unattended = ends[1].posted = true;
     rig_send(&ends[0], MIB, 16);
     settle();
     if (ends[1].endpoint->single_copy != SINGLE_COPY_WORKS)

@@ -260,6 +260,7 @@ rig_op_t *rig_send(rig_end_t *end, uint64_t length, uint32_t header_bytes)
     rig_op_t *send = &end->sends[tag];
     send->op = (weft_net_op_t){
         .buffer = bytes, .length = length, .header_bytes = header_bytes, .header = {tag}};
+    send->op.unattended = ((const rig_rank_t *)end->endpoint->net->job)->unattended;
     weft_status_t status = endpoint_send(end->endpoint, &send->op);
     REQUIRE(status >= 0 || end->broken);
     if (status == WEFT_OK)

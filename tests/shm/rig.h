@@ -20,6 +20,7 @@ typedef struct rig_rank {
     struct rig_rank *peer;
     weft_value_t single_copy;
     int wakes;
+    bool unattended;          /* as its sends are */
     bool shares;              /* its send buffers count as weft_mem_alloc memory */
     weft_status_t map_status; /* what shared_map gives it */
 } rig_rank_t;

@@ -8,7 +8,7 @@ function(weft_add_script_test name)
     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZE=${WEFT_SANITIZE};CC=${CMAKE_C_COMPILER}")
 endfunction()
 
-foreach(name run bench tune info examples install package compare nics one_sided gpu scaling)
+foreach(name run bench tune info examples install package compare sweep nics one_sided gpu scaling)
   weft_add_script_test(${name})
 endforeach()
 

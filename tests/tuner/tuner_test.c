@@ -18,7 +18,7 @@ static void place(int ranks, int hosts, placement_t placement)
 {
     group_place(&placed, ranks, hosts, placement);
     group->local_latency = 0.2e-6;
-    group->local_bandwidth = 12e9;
+    group->local_bandwidth = 6e9;
     group->remote_latency = 25e-6;
     group->remote_bandwidth = 1.25e9;
 }
