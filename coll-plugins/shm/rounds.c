@@ -19,7 +19,7 @@
 /* Lending saves a copy and costs a wait, which is long if the peers must first get a core. */
 #define SHORTEST_LOAN 256
 #define SHORTEST_ROOTED_LOAN ((size_t)1 << 10) /* the lender could have run ahead */
-#define SHORTEST_CROWDED_LOAN ((size_t)32 << 10)
+#define LOAN_PER_CROWDED_RANK (8 << 10)
 
 /* In a personal v-form, a slot starts with one of these for each rank. */
 typedef struct entry {
@@ -114,7 +114,8 @@ static bool find_loan(rounds_t *rounds, const flow_t *flow, weft_shared_ref_t *l
 
 static void choose_loans(rounds_t *rounds)
 {
-    size_t shortest = rounds->crowded                  ? SHORTEST_CROWDED_LOAN
+    size_t shortest = rounds->crowded
+                          ? (size_t)(LOAN_PER_CROWDED_RANK * rounds->board.group->crowding)
                       : rounds->call->shape->root >= 0 ? SHORTEST_ROOTED_LOAN
                                                        : SHORTEST_LOAN;
     rounds->never_stages = true;

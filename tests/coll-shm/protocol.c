@@ -126,7 +126,8 @@ static weft_status_t start(int i, weft_collective_t collective, algorithm_t algo
                            .signature = rank->call.signature * 31 + count * 1024 + (uint64_t)root,
                            .send = collective == WEFT_COLL_BROADCAST ? rank->recv : rank->send,
                            .recv = rank->recv};
-    weft_coll_choice_t choice = {.algorithm = algorithm, .chunk_bytes = count % 5 ? 0 : count / 3};
+    weft_coll_choice_t choice = {.algorithm = algorithm,
+                                 .chunk_bytes = count % 5 == 1 ? count / 3 : 0};
     memset((void *)rank->call.send, (int)(sequence + (uint64_t)i), count);
     return calls_start(&rank->calls, &rank->call, &choice);
 }

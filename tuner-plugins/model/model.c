@@ -50,9 +50,9 @@ static double seconds(const weft_group_t *group, const weft_coll_choice_t *choic
            transfer_seconds(remote, choice->remote_bytes);
 }
 
-/* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized. Each
- * chunk is also a message to pay for, so they are longer still unless a root's must fill a
- * pipeline. */
+/* Long enough to keep the slowest link busy for several latencies, and otherwise cache-sized.
+ * Within a host a message's latency is all work, which nothing hides, so chunks are longer still
+ * unless a root's must fill a pipeline. */
 static size_t chunk_bytes(const weft_group_t *group, const weft_coll_shape_t *shape,
                           const weft_coll_choice_t *choice)
 {
@@ -61,7 +61,7 @@ static size_t chunk_bytes(const weft_group_t *group, const weft_coll_shape_t *sh
     double in_flight = choice->remote_steps > 0 ? group->remote_latency * group->remote_bandwidth
                                                 : group->local_latency * group->local_bandwidth;
     double wanted = BUSY_LATENCIES * in_flight;
-    if (shape->root < 0 || group->ranks == 2)
+    if (choice->remote_steps == 0 && (shape->root < 0 || group->ranks == 2))
         wanted = fmax(wanted, fmin(CHEAP_MESSAGE_LATENCIES * in_flight, CHEAP_MESSAGE_CHUNK));
     size_t chunk = CACHED_CHUNK;
     while (chunk < MOST_CHUNK && (double)chunk < wanted)
