@@ -23,7 +23,7 @@ static void check_refusal(const char *kind, const char *name, const char *reason
 
 TEST(refuses_files_that_are_no_plugins)
 {
-    samples_copy(__FILE__, ".", "weft-net-text.so");
+    samples_copy("/etc/passwd", ".", "weft-net-text.so");
     check_refusal("net", "text", "not a shared library");
     assert_int_equal(mkfifo("weft-net-pipe.so", 0600), 0);
     check_refusal("net", "pipe", "not a shared library");
@@ -111,7 +111,7 @@ TEST(lays_shorter_tables_over_defaults)
 
 TEST(ignores_what_a_newer_plugin_adds)
 {
-    samples_install(".", "net-newer rma-newer coll-newer tuner-newer device-crashes");
+    samples_install(".", "net-newer rma-newer coll-newer tuner-newer future-crashes");
     job_t *job = OPEN("WEFT_NEWER_DATA=42");
     assert_quiet();
     assert_int_equal(job->nets.count + job->rmas.count + job->colls.count + job->tuners.count, 4);

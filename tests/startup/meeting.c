@@ -223,8 +223,9 @@ static int count_warnings(test_run_t *run, int ranks)
 static void name_resolves_late(void)
 {
     own_the_names();
-    test_run_t *run =
-        test_job_start(&(test_job_t){3, sums_ranks, .settings = "WEFT_ROOT=head:29500"});
+    /* On the root's host, ranks would find it without the name. */
+    test_run_t *run = test_job_start(
+        &(test_job_t){3, sums_ranks, .hosts = "abb", .settings = "WEFT_ROOT=head:29500"});
     await_listening_ports(2);
     test_sleep(0.2);
     CHECK_EQUAL(test_shell("echo '127.0.1.1 head' >>hosts"), 0);

@@ -79,7 +79,7 @@ static void note_algorithms(void *context, const weft_plugin_report_t *report)
     for (const char *name = report->algorithms; *name; name += strspn(name, "\n")) {
         size_t length = strcspn(name, "\n");
         CHECK(algorithm_count < (int)TEST_COUNT(algorithms));
-        if (strcmp(report->name, "shm") != 0)
+        if (strcmp(report->name, "shm") != 0 && strcmp(report->name, "gpu") != 0)
             snprintf(algorithms[algorithm_count++], sizeof algorithms[0], "%s/%.*s", report->name,
                      (int)length, name);
         name += length;
