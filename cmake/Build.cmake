@@ -40,9 +40,11 @@ function(weft_add_library name)
 endfunction()
 
 # weft_optimise_across_files(TARGET...): link-time optimisation, for code in which a small call
-# passes through many short functions. Only GCC's works with the system's linker as it comes.
+# passes through many short functions. Only GCC's works with the system's linker as it comes,
+# and only an optimised build can inline what is marked PER_CALL.
 function(weft_optimise_across_files)
-  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT WEFT_SANITIZE)
+  string(TOUPPER CMAKE_C_FLAGS_${CMAKE_BUILD_TYPE} flags)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT WEFT_SANITIZE AND "${${flags}}" MATCHES "-O[23]")
     set_target_properties(${ARGN} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
   endif()
 endfunction()

@@ -53,8 +53,8 @@ typedef struct test_call {
     test_who_t nonblocking;
     test_who_t weft_memory; /* weft_mem_alloc instead of malloc; TEST_SOME decides by buffer */
     test_who_t unaligned;
-    test_who_t scattered; /* in a v-form, blocks lie out of order and apart */
-    double timeout;       /* as in weft_opts_t */
+    test_who_t scattered;        /* in a v-form, blocks lie out of order and apart */
+    double timeout;              /* as in weft_opts_t */
     const test_mirror_t *mirror; /* or NULL; ranks may differ */
 } test_call_t;
 
