@@ -10,7 +10,7 @@
 
 #include <weft/plugin/plugin.h>
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 enum frame_kind {
     FRAME_MESSAGE = 1, /* the core's header; the payload */

@@ -300,12 +300,13 @@ static void a_process_without_the_proof_is_not_believed(void **state)
 
 static void bad_handles_are_refused(void **state)
 {
-    handle_t good = ends[0].handle, bad[] = {good, good, good, good};
+    handle_t good = ends[0].handle, bad[] = {good, good, good, good, good};
     (void)state;
     bad[0].version++;
     bad[1].token++;
     bad[2].data_bytes = UINT64_MAX / 2;
     bad[3].data_bytes = SMALL_DATA_AREA;
+    bad[4].version = 1; /* whose descriptors would be read as other lengths */
     assert_int_equal(endpoint_connect(ends[1].endpoint, &good, sizeof(good) - 1),
                      WEFT_ERR_MISMATCH);
     for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++)
