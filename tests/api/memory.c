@@ -28,7 +28,8 @@ void memory_is_aligned_and_zeroed(weft_comm_t *comm)
         CHECK_FILLED(blocks[i].memory, blocks[i].bytes, i);
         CHECK_OK(weft_mem_free(comm, blocks[i].memory));
         size_t most = (size_t)1 << test_random(&state) % 20;
-        size_t bytes = blocks[i].bytes = 1 + test_random(&state) % most;
+        size_t least = round % 16 ? 1 : 2 * MIB; /* from which blocks get huge pages */
+        size_t bytes = blocks[i].bytes = least + test_random(&state) % most;
         uint8_t *memory = blocks[i].memory = allocate(comm, bytes);
         CHECK((uintptr_t)memory % (uintptr_t)getpagesize() == 0);
         CHECK(memory[0] == 0 && !memcmp(memory, memory + 1, bytes - 1));

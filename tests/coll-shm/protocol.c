@@ -18,6 +18,7 @@ typedef struct rank {
     weft_coll_shape_t shape;
     weft_coll_call_t call;
     uint8_t *send, *recv;
+    size_t *arrays; /* of a v-form */
     bool running, asleep;
 } rank_t;
 
@@ -25,7 +26,7 @@ static struct {
     int ranks, job_rank[BOARD_MAX_RANKS], mismatches;
     rank_t *rank;
     void *segment;
-    size_t segment_bytes;
+    size_t segment_bytes, buffer_bytes;
     bool lending;
 } world;
 
@@ -86,6 +87,7 @@ static void open_world(int ranks, size_t buffer_bytes, double crowding)
                                      .coll = &coll};
     memset(&world, 0, sizeof world);
     world.ranks = ranks;
+    world.buffer_bytes = buffer_bytes;
     world.rank = calloc((size_t)ranks, sizeof(rank_t));
     for (int i = 0; i < ranks; i++) {
         rank_t *rank = &world.rank[i];
@@ -94,6 +96,7 @@ static void open_world(int ranks, size_t buffer_bytes, double crowding)
             .rank = i, .ranks = ranks, .job_rank = world.job_rank, .crowding = crowding};
         rank->send = calloc(buffer_bytes, 1);
         rank->recv = calloc(buffer_bytes, 1);
+        rank->arrays = calloc(4 * (size_t)ranks, sizeof(size_t));
         assert_int_equal(board_open(&rank->calls.rounds.board, &host, NULL, &rank->group), WEFT_OK);
         assert_int_equal(calls_init(&rank->calls), WEFT_OK);
         if (i % 2 == 0)
@@ -108,6 +111,7 @@ static int close_world(void **state)
         rounds_free(&world.rank[i].calls.rounds);
         free(world.rank[i].send);
         free(world.rank[i].recv);
+        free(world.rank[i].arrays);
     }
     free(world.rank);
     return munmap(world.segment, world.segment_bytes);
@@ -171,8 +175,105 @@ static weft_status_t start_next(int i)
                  (int)(run % (size_t)world.ranks));
 }
 
+/* ---- Any call, with bytes that depend on their place ---- */
+
+static uint8_t byte_of(const rank_t *rank, int sender, int receiver, size_t at)
+{
+    size_t block = patterns[rank->shape.collective].personal ? (size_t)receiver : 0;
+    return (uint8_t)scramble(at + 1000003 * (rank->call.sequence + 61 * block + 7919 * sender));
+}
+
+/* Of a v-form's blocks, some are empty. Each pair's two are alike, so a rank may work in place. */
+static size_t block_bytes(const rank_t *rank, int sender, int receiver)
+{
+    const pattern_t *pattern = &patterns[rank->shape.collective];
+    uint64_t random = scramble(~rank->call.sequence);
+    size_t room = world.buffer_bytes / (size_t)world.ranks;
+    size_t most = random % (1 + (room >> ((random >> 40) % 2 ? (random >> 32) % 20 : 0)));
+    if (!pattern->varied)
+        return rank->shape.collective == WEFT_COLL_BARRIER ? 0 : most;
+    bool pairs = rank->shape.collective == WEFT_COLL_ALLTOALLV;
+    random = scramble(random + (pairs ? sender + receiver : pattern->personal ? receiver : sender));
+    return random % 5 ? random % (most + 1) : 0;
+}
+
+/* Packs the blocks that rank `i` sends, or those that it receives. Gives where its own is. */
+static size_t lay_out(int i, bool sending)
+{
+    rank_t *rank = &world.rank[i];
+    size_t *counts = rank->arrays + (sending ? 0 : 2 * world.ranks);
+    size_t *offsets = counts + world.ranks;
+    for (int peer = 0; peer < world.ranks; peer++) {
+        counts[peer] = sending ? block_bytes(rank, i, peer) : block_bytes(rank, peer, i);
+        offsets[peer] = peer ? offsets[peer - 1] + counts[peer - 1] : 0;
+        if (!patterns[rank->shape.collective].unsized)
+            rank->shape.count = max_size(rank->shape.count, counts[peer]);
+    }
+    if (patterns[rank->shape.collective].varied) {
+        *(sending ? &rank->call.send_counts : &rank->call.recv_counts) = counts;
+        *(sending ? &rank->call.send_offsets : &rank->call.recv_offsets) = offsets;
+    }
+    return offsets[i];
+}
+
+/* Each rank decides for itself whether to lend and to work in place, or in some calls all do. */
+static weft_status_t start_any(int i)
+{
+    rank_t *rank = &world.rank[i];
+    uint64_t sequence = rank->call.sequence + 1, random = scramble(sequence);
+    uint64_t own = scramble(random + (sequence % 2 ? (uint64_t)i : 0));
+    weft_collective_t collective = random % (WEFT_COLL_ALLTOALLV + 1);
+    const pattern_t *pattern = &patterns[collective];
+    int root = pattern->from_root || pattern->to_root ? (int)((random >> 8) % world.ranks) : -1;
+    bool sends = !pattern->from_root || i == root, receives = !pattern->to_root || i == root;
+    rank->shape = (weft_coll_shape_t){0, collective, WEFT_UINT8, WEFT_SUM, root, 1};
+    rank->call = (weft_coll_call_t){.shape = &rank->shape, sequence, .signature = random};
+    rank->call.own_count = block_bytes(rank, i, i);
+    rank->shape.count = pattern->unsized ? 0 : rank->call.own_count;
+    rank->call.in_place = collective == WEFT_COLL_BROADCAST || (sends && receives && own % 3 == 0);
+    size_t sent_at = sends && pattern->personal ? lay_out(i, true) : 0;
+    size_t received_at = receives && !pattern->folds && !pattern->from_root ? lay_out(i, false) : 0;
+    bool is_part = pattern->personal != (!pattern->folds && !pattern->from_root);
+    uint8_t *send = rank->send, *recv = rank->call.in_place ? send : rank->recv;
+    if (rank->call.in_place && is_part)
+        send += received_at, recv += sent_at;
+    rank->call.send = sends || rank->call.in_place ? send : NULL;
+    rank->call.recv = receives ? recv : NULL;
+    for (int peer = 0; sends && peer < (pattern->personal ? world.ranks : 1); peer++)
+        for (size_t at = 0, bytes = block_bytes(rank, i, peer); at < bytes; at++)
+            *send++ = byte_of(rank, i, peer, at);
+
+    bool slices = pattern->folds && !pattern->personal && (random >> 20) % 2;
+    weft_coll_choice_t choice = {.algorithm = slices ? TWOSHOT : ONESHOT,
+                                 .chunk_bytes = (random >> 24) % 2 * (512 + random % 20000)};
+    world.lending = (own >> 8) % 2;
+    return calls_start(&rank->calls, &rank->call, &choice);
+}
+
+static void check_any(int i)
+{
+    const rank_t *rank = &world.rank[i];
+    const pattern_t *pattern = &patterns[rank->shape.collective];
+    const uint8_t *got = rank->call.recv;
+    for (int block = 0; got && block < (pattern->folds || pattern->from_root ? 1 : world.ranks);
+         block++) {
+        int first = pattern->from_root ? rank->shape.root : block;
+        int last = pattern->folds ? world.ranks - 1 : first;
+        for (size_t at = 0, bytes = block_bytes(rank, first, i); at < bytes; at++) {
+            uint8_t wanted = 0;
+            for (int sender = first; sender <= last; sender++)
+                wanted += byte_of(rank, sender, i, at);
+            if (*got++ != wanted)
+                fail_msg("call %d, rank %d: byte %zu of block %d", (int)rank->call.sequence, i, at,
+                         block);
+        }
+    }
+}
+
+/* ---- Cases ---- */
+
 /* A rank keeps the core until it would sleep, or for one step. */
-static void run_schedule(uint64_t calls)
+static void run_schedule(uint64_t calls, weft_status_t (*begin)(int), void (*check)(int))
 {
     for (uint64_t turn = 1;; turn++) {
         int i = (int)(scramble(turn / 97 % 2 ? turn : turn / 97) % (size_t)world.ranks), tried = 0;
@@ -187,11 +288,11 @@ static void run_schedule(uint64_t calls)
             continue;
         }
         world.lending = scramble(~turn) % 16 == 0;
-        weft_status_t status = rank->running ? progress(i) : start_next(i);
+        weft_status_t status = rank->running ? progress(i) : begin(i);
         assert_true(status >= WEFT_OK);
         rank->running = status == WEFT_PENDING;
         if (!rank->running)
-            check_result(i);
+            check(i);
     }
     for (int i = 0; i < world.ranks; i++)
         assert_false(world.rank[i].running);
@@ -202,21 +303,21 @@ static void no_wake_up_is_lost_and_no_slot_reused_early(void **state)
 {
     (void)state;
     open_world(3, LONGEST, 1);
-    run_schedule(4800);
+    run_schedule(4800, start_next, check_result);
 }
 
 static void nor_when_crowded(void **state)
 {
     (void)state;
     open_world(5, LONGEST, 4);
-    run_schedule(2400);
+    run_schedule(2400, start_next, check_result);
 }
 
 static void sleepers_past_the_first_64_are_woken(void **state)
 {
     (void)state;
     open_world(70, LONGEST, 4);
-    run_schedule(160);
+    run_schedule(160, start_next, check_result);
 }
 
 static void the_largest_group_fits_a_bounded_segment(void **state)
@@ -226,7 +327,18 @@ static void the_largest_group_fits_a_bounded_segment(void **state)
     assert_true(world.segment_bytes <= (size_t)BOARD_MAX_RANKS * 262 * 1024);
     for (int i = 0; i < world.ranks; i++)
         world.rank[i].running = start(i, WEFT_COLL_ALLREDUCE, TWOSHOT, 70000, -1) == WEFT_PENDING;
-    run_schedule(1);
+    run_schedule(1, start_next, check_result);
+}
+
+static void every_collective_puts_every_byte_in_its_place(void **state)
+{
+    static const int ranks[] = {1, 2, 3, 6};
+    for (size_t i = 0; i < sizeof ranks / sizeof ranks[0]; i++) {
+        if (i)
+            close_world(state);
+        open_world(ranks[i], 100000, ranks[i] > 3 ? 1.5 : 1);
+        run_schedule(400, start_any, check_any);
+    }
 }
 
 static void a_cancelled_loan_never_ends_well(void **state)
@@ -269,6 +381,7 @@ int main(void)
         cmocka_unit_test_teardown(nor_when_crowded, close_world),
         cmocka_unit_test_teardown(sleepers_past_the_first_64_are_woken, close_world),
         cmocka_unit_test_teardown(the_largest_group_fits_a_bounded_segment, close_world),
+        cmocka_unit_test_teardown(every_collective_puts_every_byte_in_its_place, close_world),
         cmocka_unit_test_teardown(a_cancelled_loan_never_ends_well, close_world),
         cmocka_unit_test_teardown(two_roots_that_read_nothing_still_find_out, close_world),
         cmocka_unit_test_teardown(a_slot_outside_the_ring_is_refused, close_world),
