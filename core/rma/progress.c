@@ -44,7 +44,9 @@ bool rma_arm(context_t *context, bool *polls)
         *polls |= rma->proxy || !list_empty(&rma->active);
         if (rma_awaits_signal(rma->channel)) {
             *polls |= rma->polls;
-            __atomic_exchange_n(rma->asleep, 1, __ATOMIC_SEQ_CST);
+            __atomic_store_n(rma->asleep, 1, __ATOMIC_RELAXED);
+            /* Signals are read by acquire loads, which could pass even an exchange. */
+            atomic_thread_fence(memory_order_seq_cst);
         }
     }
     /* A signal that came before the flag was set has woken nobody. */
