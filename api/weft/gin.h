@@ -143,6 +143,13 @@ WEFT_API weft_gin_win_t weft_gin_win(const weft_win_t *win);
 #define WEFT_GIN_DRAW(from, value) ((value) = __atomic_fetch_add(from, 1, __ATOMIC_RELAXED))
 #endif
 
+/* Whether it holds in any of the threads that cannot go on apart from this one. */
+#ifdef __HIP_DEVICE_COMPILE__
+#define WEFT_GIN_ANY(condition) (__builtin_amdgcn_uicmp(condition, 0, 33 /* not equal */) != 0)
+#else
+#define WEFT_GIN_ANY(condition) (condition)
+#endif
+
 WEFT_GIN_INLINE uint64_t weft_gin_load(const uint64_t *from)
 {
     uint64_t value;
@@ -210,6 +217,22 @@ WEFT_GIN_INLINE weft_status_t weft_gin_idle(const weft_gin_t *gin, weft_gin_wait
     return weft_gin_status(gin);
 }
 
+WEFT_GIN_INLINE void weft_gin_fill(weft_gin_descriptor_t *slot, const weft_gin_descriptor_t *from,
+                                   uint32_t stamp)
+{
+    slot->action = from->action;
+    slot->peer = from->peer;
+    slot->signal = from->signal;
+    slot->counter = from->counter;
+    slot->remote_window = from->remote_window;
+    slot->local_window = from->local_window;
+    slot->remote_offset = from->remote_offset;
+    slot->local_offset = from->local_offset;
+    slot->bytes = from->bytes;
+    slot->signal_value = from->signal_value;
+    WEFT_GIN_STORE_32(&slot->stamp, stamp);
+}
+
 WEFT_GIN_INLINE weft_status_t weft_gin_post(const weft_gin_t *gin,
                                             const weft_gin_descriptor_t *from)
 {
@@ -228,26 +251,21 @@ WEFT_GIN_INLINE weft_status_t weft_gin_post(const weft_gin_t *gin,
     weft_gin_waiter_t waiter = {WEFT_GIN_WAIT_ROOM, 0, 0, 0};
     uint64_t ticket;
     WEFT_GIN_DRAW(&gin->tickets[index].drawn, ticket);
-    while (ticket - weft_gin_load(&ring->drained) >= gin->slots)
-        if ((status = weft_gin_idle(gin, &waiter)) != WEFT_OK)
-            return status;
-
-    /* Well ahead, since drawing a ticket waits for all earlier stores. */
-    weft_gin_prefetch(&slots[(ticket + 16) & (gin->slots - 1)]);
-    weft_gin_descriptor_t *slot = &slots[ticket & (gin->slots - 1)];
-    slot->action = from->action;
-    slot->peer = from->peer;
-    slot->signal = from->signal;
-    slot->counter = from->counter;
-    slot->remote_window = from->remote_window;
-    slot->local_window = from->local_window;
-    slot->remote_offset = from->remote_offset;
-    slot->local_offset = from->local_offset;
-    slot->bytes = from->bytes;
-    slot->signal_value = from->signal_value;
-    uint32_t stamp = (uint32_t)ticket + 1;
-    WEFT_GIN_STORE_32(&slot->stamp, stamp);
-    return WEFT_OK;
+    /* The threads of an AMD wavefront leave a loop together. One that has room must fill its slot
+     * before that, since the others may be waiting for that very slot to drain. */
+    for (bool waiting = true; WEFT_GIN_ANY(waiting);) {
+        if (!waiting)
+            continue;
+        if (ticket - weft_gin_load(&ring->drained) < gin->slots) {
+            /* Well ahead, since drawing a ticket waits for all earlier stores. */
+            weft_gin_prefetch(&slots[(ticket + 16) & (gin->slots - 1)]);
+            weft_gin_fill(&slots[ticket & (gin->slots - 1)], from, (uint32_t)ticket + 1);
+            waiting = false;
+        } else {
+            waiting = (status = weft_gin_idle(gin, &waiter)) == WEFT_OK;
+        }
+    }
+    return status;
 }
 
 WEFT_GIN_INLINE bool weft_gin_fits(const weft_gin_t *gin, weft_gin_win_t win, int rank,
