@@ -22,8 +22,8 @@ static int completion_entries(const lane_t *lane)
 }
 
 /* No call tells how much a device can send inline, so this asks for less until it agrees. Not
- * every provider sets errno when it refuses. With `sq_sig_all`, mlx5 would have the processor copy
- * the results of short reads, even into a GPU. */
+ * every provider sets errno when it refuses, and hns grants less instead. With `sq_sig_all`, mlx5
+ * would have the processor copy the results of short reads, even into a GPU. */
 static struct ibv_qp *create_queue_pair(lane_t *lane)
 {
     const nic_t *nic = lane->nic;
@@ -40,7 +40,8 @@ static struct ibv_qp *create_queue_pair(lane_t *lane)
         errno = EINVAL;
         struct ibv_qp *queue_pair = ibv_create_qp(nic->domain, &wanted);
         if (queue_pair)
-            lane->endpoint->inline_bytes = MIN(lane->endpoint->inline_bytes, inline_bytes);
+            lane->endpoint->inline_bytes =
+                MIN(lane->endpoint->inline_bytes, wanted.cap.max_inline_data);
         if (queue_pair || !inline_bytes)
             return queue_pair;
     }

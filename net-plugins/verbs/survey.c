@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define DESCRIPTORS_TO_LIST 4
+/* libibverbs refuses a longer array. Only the entries that are in use need room there. */
+#define MOST_GIDS (UINT16_MAX / sizeof(struct ibv_gid_entry))
 
 typedef struct survey {
     net_t *net;
@@ -33,7 +35,7 @@ static bool choose_gid(nic_t *nic, int table_length, char why[WHY_BYTES])
 {
     const weft_value_t *given = nic->net->settings[VERBS_GID_INDEX];
     int only = nic->card.is_roce ? (int)given->number : 0, best = 0;
-    size_t capacity = (size_t)table_length * nic->limits.phys_port_cnt;
+    size_t capacity = MIN((size_t)table_length * nic->limits.phys_port_cnt, MOST_GIDS);
     struct ibv_gid_entry *table = calloc(capacity, sizeof(*table));
     ssize_t count = table ? ibv_query_gid_table(nic->context, table, capacity, 0) : -ENOMEM;
     struct ifaddrs *addresses = NULL;

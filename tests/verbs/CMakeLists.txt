@@ -25,7 +25,7 @@ weft_add_test_program(verbs-engine
   SOURCES engine.c engine_gpu.c gpu_nic.c rig.c ${PROJECT_SOURCE_DIR}/net-plugins/ib/hooks.c
   LIBRARIES verbs_fabric weft_verbs)
 target_link_options(test-verbs-engine PRIVATE LINKER:--wrap=ibv_create_qp,--wrap=ibv_create_srq
-                    LINKER:--wrap=ibv_get_async_event,--wrap=ibv_ack_async_event)
+                    LINKER:--wrap=ibv_get_async_event,--wrap=ibv_ack_async_event,--wrap=ibv_query_device)
 weft_add_test_program(verbs-jobs SOURCES ainic.c jobs.c main.c one_sided.c rails.c
                       LIBRARIES verbs_fabric ${CMAKE_DL_LIBS})
 add_dependencies(test-verbs-jobs fake-ionic)

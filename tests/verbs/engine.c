@@ -7,12 +7,15 @@
 /* ---- What Soft-RoCE lacks or does not show, through the linker's --wrap ---- */
 
 static bool frugal; /* a device with no shared receive queue, which sends nothing inline */
+static uint32_t inline_limit = UINT32_MAX; /* to which a device cuts what it is asked for */
+static uint8_t more_ports;
 static struct ibv_async_event made_up_event;
 static struct ibv_context *event_context; /* where it is still to be read */
 static bool event_is_made_up;
 
 __typeof__(ibv_create_qp) __real_ibv_create_qp, __wrap_ibv_create_qp;
 __typeof__(ibv_create_srq) __real_ibv_create_srq, __wrap_ibv_create_srq;
+__typeof__(ibv_query_device) __real_ibv_query_device, __wrap_ibv_query_device;
 __typeof__(ibv_get_async_event) __real_ibv_get_async_event, __wrap_ibv_get_async_event;
 __typeof__(ibv_ack_async_event) __real_ibv_ack_async_event, __wrap_ibv_ack_async_event;
 
@@ -36,7 +39,17 @@ void __wrap_ibv_ack_async_event(struct ibv_async_event *event)
 
 struct ibv_qp *__wrap_ibv_create_qp(struct ibv_pd *domain, struct ibv_qp_init_attr *wanted)
 {
-    return frugal && wanted->cap.max_inline_data ? NULL : __real_ibv_create_qp(domain, wanted);
+    if (frugal && wanted->cap.max_inline_data)
+        return NULL;
+    wanted->cap.max_inline_data = MIN(wanted->cap.max_inline_data, inline_limit);
+    return __real_ibv_create_qp(domain, wanted);
+}
+
+int __wrap_ibv_query_device(struct ibv_context *context, struct ibv_device_attr *limits)
+{
+    int error = __real_ibv_query_device(context, limits);
+    limits->phys_port_cnt += more_ports;
+    return error;
 }
 
 struct ibv_srq *__wrap_ibv_create_srq(struct ibv_pd *domain, struct ibv_srq_init_attr *wanted)
@@ -59,6 +72,27 @@ static void lose_lanes_on_a_frugal_device(void)
 {
     frugal = true;
     lose_lanes();
+}
+
+static void device_may_grant_less_inline(void)
+{
+    inline_limit = 32;
+    rig_begin("rxe0");
+    rig_connect();
+    CHECK_EQUAL(near->endpoint->inline_bytes, inline_limit);
+    rig_send(near, 8);
+    rig_send(near, 150);
+    rig_settle();
+    rig_end();
+}
+
+/* As in switchdev mode, where each virtual function is a port with a GID table of its own. */
+static void device_may_have_many_ports(void)
+{
+    more_ports = 200;
+    rig_begin("rxe0");
+    rig_connect();
+    rig_end();
 }
 
 /* The write has arrived and its receive has ended, but the sender never hears so from its NIC. */
@@ -301,6 +335,8 @@ static void malformed_handles_are_refused(void)
 static const test_case_t cases[] = {
     TEST_SUPERVISED(lose_lanes),
     TEST_SUPERVISED(lose_lanes_on_a_frugal_device),
+    TEST_SUPERVISED(device_may_grant_less_inline),
+    TEST_SUPERVISED(device_may_have_many_ports),
     TEST_SUPERVISED(arrived_write_is_not_repeated),
     TEST_SUPERVISED(full_window_does_not_hide_a_loss),
     TEST_SUPERVISED(receipt_stands_in_for_a_lost_acknowledgement),
