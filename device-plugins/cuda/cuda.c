@@ -29,6 +29,8 @@ const vendor_t vendor = {
                               "/sys/kernel/mm/memory_peers/nv_mem/version",
                               "/sys/kernel/mm/memory_peers/nv_mem_nc/version", NULL},
     .hazards = hazards,
+    /* A contained fault, leaked tensor memory, an ended MPS client, and another device's fault. */
+    .fatal_codes = (const int[]){226, 721, 810, 911, 0},
     .library_prefix = "libcuda.so",
     .libraries = (const char *const[]){"libcuda.so.1", NULL},
     .names = (const char *const[]){DRIVER_CALLS(AS_CUDA_NAME) NULL},

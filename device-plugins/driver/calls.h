@@ -85,6 +85,7 @@ typedef struct ipc_handle {
     X(CODE_NOT_FOUND, 500, CUDA_ERROR_NOT_FOUND, hipErrorNotFound)                           \
     X(CODE_NOT_READY, 600, CUDA_ERROR_NOT_READY, hipErrorNotReady)                           \
     X(CODE_ILLEGAL_ADDRESS, 700, CUDA_ERROR_ILLEGAL_ADDRESS, hipErrorIllegalAddress)         \
+    X(CODE_LAUNCH_TIMEOUT, 702, CUDA_ERROR_LAUNCH_TIMEOUT, hipErrorLaunchTimeOut)            \
     X(CODE_ASSERTION, 710, CUDA_ERROR_ASSERT, hipErrorAssert)                                \
     X(CODE_ALREADY_PINNED, 712, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED,                   \
       hipErrorHostMemoryAlreadyRegistered)                                                   \

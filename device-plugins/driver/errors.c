@@ -4,7 +4,10 @@
 /* Those between the last two are a kernel's faults too. */
 bool code_is_fatal(int code)
 {
-    return code == CODE_ILLEGAL_ADDRESS || code == CODE_ASSERTION ||
+    for (const int *own = vendor.fatal_codes; own && *own; own++)
+        if (code == *own)
+            return true;
+    return code == CODE_ILLEGAL_ADDRESS || code == CODE_LAUNCH_TIMEOUT || code == CODE_ASSERTION ||
            (code > CODE_NOT_PINNED && code <= CODE_LAUNCH_FAILED);
 }
 

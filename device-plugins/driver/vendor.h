@@ -22,6 +22,7 @@ typedef struct vendor {
     const char *const *device_nodes;
     const char *const *peer_memory_files;
     const hazard_t *hazards;
+    const int *fatal_codes; /* beyond the common ones, or NULL; ends with 0 */
 
     const char *library_prefix;
     const char *const *libraries;

@@ -204,6 +204,13 @@ void failures_are_explained(void)
         test_gpu_inject(TEST_GPU_BROKEN);
         CHECK_FAILS(calls->reached(queue, mark), WEFT_ERR_SYSTEM, "illegal memory access");
         CHECK_FAILS(calls->copy(queue, memory, memory, 1), WEFT_ERR_SYSTEM, "until it restarts");
+        /* The others after which cuda.h says to start the process again. HIP has the first. */
+        static const char *const codes[] = {"702", "226", "721", "810", "911"};
+        for (size_t i = 0; i < TEST_COUNT(codes); i++) {
+            CHECK(!setenv("FAKE_GPU_BROKEN_CODE", codes[i], 1));
+            CHECK_FAILS(calls->copy(queue, memory, memory, 1), WEFT_ERR_SYSTEM,
+                        is_cuda() || i == 0 ? "until it restarts" : "must lie within");
+        }
         test_gpu_inject(TEST_GPU_SOUND);
         wait_for_mark(mark);
     }

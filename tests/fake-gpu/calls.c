@@ -97,8 +97,10 @@ int call_begin(unsigned needs)
         return code;
     if (needs & NEEDS_CONTEXT && !current_context())
         return CODE_INVALID_CONTEXT;
-    if (needs && has_fault(TEST_GPU_BROKEN))
-        return CODE_ILLEGAL_ADDRESS;
+    if (needs && has_fault(TEST_GPU_BROKEN)) {
+        const char *chosen = getenv("FAKE_GPU_BROKEN_CODE");
+        return chosen ? (int)strtol(chosen, NULL, 10) : CODE_ILLEGAL_ADDRESS;
+    }
     return needs & UNSAFE_IN_CAPTURE && break_captures() ? CODE_CAPTURE_FORBIDS : 0;
 }
 
