@@ -59,7 +59,8 @@ int inet_listen(const inet_address_t *address, int first_port, int last_port, ui
 /* Starts to connect, from `local` unless that is NULL. The socket is writable once it is known how
  * that went. */
 int inet_dial(const inet_address_t *local, const inet_address_t *remote, uint16_t port);
-/* Whether a dial may have failed with `error` only because a link is out for a moment. */
+/* Whether a dial or a connection that failed with `error` had no answer from the other host, as
+ * when a link is out, perhaps only for a moment. */
 bool inet_is_outage(int error);
 
 /* Turns Nagle's algorithm off, and has the kernel break an idle connection whose other host has

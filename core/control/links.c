@@ -151,7 +151,7 @@ static control_event_t *loss(const peer_t *peer, const channel_t *channel, int e
 
     if (error == 0 || error == ECONNRESET || error == EPIPE)
         return notice(links, CONTROL_LOST, peer->rank, "its process ended");
-    if (error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH || error == EHOSTDOWN)
+    if (inet_is_outage(error))
         return notice(links, CONTROL_LOST, peer->rank,
                       "its host has been silent on %s for %g s (WEFT_PEER_TIMEOUT)",
                       inet_interface_of(channel->watch.fd, &links->addresses, interface),

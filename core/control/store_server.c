@@ -244,11 +244,9 @@ static void hang_up(server_t *server, channel_t *channel, const char *deed)
 
 static void on_ended(channel_t *channel, int error)
 {
-    bool silent = error == ETIMEDOUT || error == EHOSTUNREACH;
-
     hang_up(channel->owner, channel,
-            silent ? "was lost during init: its host went silent (WEFT_PEER_TIMEOUT)"
-                   : "was lost during init: its process ended");
+            inet_is_outage(error) ? "was lost during init: its host went silent (WEFT_PEER_TIMEOUT)"
+                                  : "was lost during init: its process ended");
 }
 
 /* ---- Cards ---- */

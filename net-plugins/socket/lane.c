@@ -127,7 +127,7 @@ void lane_fail(lane_t *lane, int error)
     errno = error;
     if (error == 0 || error == ECONNRESET || error == EPIPE)
         endpoint_fail(endpoint, "it closed the connection to %s on %s", text, lane->interface);
-    else if (error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH)
+    else if (inet_is_outage(error))
         endpoint_fail(endpoint, "the link to %s on %s has been silent for %g s (WEFT_PEER_TIMEOUT)",
                       text, lane->interface, fmax(timeout_of(lane), SHORTEST_SILENCE));
     else
