@@ -48,7 +48,7 @@ weft_status_t weft_comm_check(weft_comm_t *comm)
 static weft_status_t hand_over(const char *call, void *theirs, const void *ours, size_t our_size)
 {
     size_t size = theirs ? *(const size_t *)theirs : 0;
-    if (size < sizeof(size))
+    if (!sized_is_plausible(size))
         return error_set(WEFT_ERR_INVALID, "%s needs a struct whose `size` is set to its sizeof",
                          call);
     memset(theirs, 0, size);

@@ -44,30 +44,13 @@ weft_status_t options_require_blocking(const char *call, const weft_opts_t *opti
                : WEFT_OK;
 }
 
-weft_status_t sized_copy(const char *call, const char *macro, const void *given, void *copy,
-                         size_t bytes)
-{
-    size_t size = *(const size_t *)given;
-    if (size < sizeof(size) || size % sizeof(size))
-        return error_set(WEFT_ERR_INVALID,
-                         "%s was given options whose size is %zu; make them with %s", call, size,
-                         macro);
-    for (size_t i = bytes; i < size; i++)
-        if (((const char *)given)[i])
-            return error_set(WEFT_ERR_UNSUPPORTED,
-                             "%s was given an option that weft %s does not know; use a newer weft",
-                             call, weft_version());
-    memcpy(copy, given, size < bytes ? size : bytes);
-    return WEFT_OK;
-}
-
 PER_CALL weft_status_t options_read(const context_t *context, const char *call,
                                     const weft_opts_t *given, weft_opts_t *options)
 {
     *options = (weft_opts_t){0};
     weft_status_t status = WEFT_OK;
     if (given &&
-        (status = sized_copy(call, "WEFT_OPTS", given, options, sizeof(*options))) == WEFT_OK)
+        (status = sized_read_all("weft_opts_t", given, options, sizeof(*options))) == WEFT_OK)
         status = check_options(&context->job, call, options);
     if (options->timeout == 0)
         options->timeout = context->default_timeout;

@@ -4,6 +4,7 @@
 
 #include "peer.h"
 #include "rma/order.h"
+#include "sized.h"
 
 struct weft_request {
     list_t in_comm;
@@ -43,9 +44,6 @@ struct weft_request {
     };
 };
 
-/* Copies a caller's struct, which `macro` makes, over one of `bytes` that is zeroed. */
-weft_status_t sized_copy(const char *call, const char *macro, const void *given, void *copy,
-                         size_t bytes);
 /* Checks the options, which may be NULL, and fills in the defaults. The lock need not be held. */
 weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
                            weft_opts_t *options);

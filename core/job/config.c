@@ -3,40 +3,15 @@
 #include "error.h"
 #include "job/settings.h"
 #include "job/value.h"
+#include "sized.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_STRUCT_BYTES 4096 /* more than this is an uninitialised size, not a newer weft */
-
-weft_status_t config_copy_sized(void *ours, size_t our_size, const void *theirs, const char *name)
-{
-    size_t size = *(const size_t *)theirs;
-    if (size == 0 || size > MAX_STRUCT_BYTES || size % sizeof(size_t) != 0)
-        return error_set(WEFT_ERR_INVALID, "the size in a %s is %zu; set it to sizeof(%s)", name,
-                         size, name);
-    memset(ours, 0, our_size);
-    memcpy(ours, theirs, size < our_size ? size : our_size);
-    return WEFT_OK;
-}
-
-/* A newer member that is set asks for something, and must not be ignored. */
-static weft_status_t copy_config(weft_config_t *ours, const weft_config_t *theirs)
-{
-    weft_status_t status = config_copy_sized(ours, sizeof(*ours), theirs, "weft_config_t");
-    for (size_t i = sizeof(*ours); status == WEFT_OK && i < theirs->size; i++)
-        if (((const uint8_t *)theirs)[i])
-            return error_set(WEFT_ERR_UNSUPPORTED,
-                             "the weft_config_t sets a member, at byte %zu, that weft %s does not "
-                             "have; use a newer libweft",
-                             i, weft_version());
-    return status;
-}
-
 static weft_status_t copy_store(weft_store_t *ours, const weft_store_t *theirs)
 {
-    weft_status_t status = config_copy_sized(ours, sizeof(*ours), theirs, "weft_store_t");
+    weft_status_t status = sized_read("weft_store_t", theirs, ours, sizeof(*ours));
     if (status == WEFT_OK && (!ours->put || !ours->get))
         return error_set(WEFT_ERR_INVALID, "the config's store needs both put and get");
     return status;
@@ -66,7 +41,7 @@ static weft_status_t override_place(job_t *job, int rank, int ranks)
 static weft_status_t take_config(job_t *job, const weft_config_t *given)
 {
     weft_config_t config = {0};
-    weft_status_t status = copy_config(&config, given);
+    weft_status_t status = sized_read_all("weft_config_t", given, &config, sizeof(config));
     if (status != WEFT_OK)
         return status;
     for (const char *const *line = config.settings; line && *line && status == WEFT_OK; line++)

@@ -8,8 +8,4 @@
  * `setting` is there even if one is bad. */
 weft_status_t config_read(job_t *job, const weft_config_t *config);
 
-/* Copies a struct that leads with its size into `ours`, zeroing what it lacks. `name` is its type,
- * for the error if the size was not set. */
-weft_status_t config_copy_sized(void *ours, size_t our_size, const void *theirs, const char *name);
-
 #endif

@@ -1,9 +1,9 @@
 #include "error.h"
-#include "job/config.h"
 #include "job/registration.h"
 #include "job/selection.h"
 #include "job/settings.h"
 #include "job/value.h"
+#include "sized.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -137,9 +137,8 @@ weft_status_t weft_inspect(const weft_config_t *config, const weft_inspector_t *
 {
     if (!given)
         return error_set(WEFT_ERR_INVALID, "weft_inspect needs an inspector");
-    weft_inspector_t inspector;
-    weft_status_t status =
-        config_copy_sized(&inspector, sizeof(inspector), given, "weft_inspector_t");
+    weft_inspector_t inspector = {0};
+    weft_status_t status = sized_read("weft_inspector_t", given, &inspector, sizeof(inspector));
     if (status != WEFT_OK)
         return status;
 

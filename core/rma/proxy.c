@@ -4,6 +4,7 @@
 #include "comm/shared.h"
 #include "direct.h"
 #include "error.h"
+#include "sized.h"
 
 #include <stdlib.h>
 
@@ -194,7 +195,7 @@ static weft_status_t read_config(const weft_rma_t *rma, const weft_gin_config_t 
 {
     *config = (weft_gin_config_t){0};
     weft_status_t status =
-        given ? sized_copy("gin_open", "WEFT_GIN_CONFIG", given, config, sizeof(*config)) : WEFT_OK;
+        given ? sized_read_all("weft_gin_config_t", given, config, sizeof(*config)) : WEFT_OK;
     if (status != WEFT_OK)
         return status;
     if (!is_power_of_two_up_to(config->rings, WEFT_GIN_MAX_RINGS) ||

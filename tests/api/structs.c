@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define GROWTH 24
+#define UNSET_SIZE ((size_t)0x7ffc12345678) /* an address left on the stack */
 
 /* A copy that is `size` bytes long and says so, and that ends where readable memory does. */
 static void *resized(const void *original, size_t original_size, size_t size)
@@ -39,6 +40,8 @@ void options_of_other_sizes(weft_comm_t *comm)
     weft_request_t *request = NULL;
     weft_opts_t opts = WEFT_OPTS(.request = &request);
     CHECK_STATUS(weft_barrier(comm, &(weft_opts_t){.size = 4}), WEFT_ERR_INVALID);
+    CHECK_ERROR(weft_barrier(comm, &(weft_opts_t){.size = UNSET_SIZE}), WEFT_ERR_INVALID,
+                "sizeof(weft_opts_t)");
     CHECK_OK(weft_barrier(comm, RESIZED(opts, sizeof(size_t))));
     CHECK(!request);
     for (size_t size = offsetof(weft_opts_t, timeout); size <= sizeof opts + GROWTH; size += 8) {
@@ -91,6 +94,9 @@ static void check_result_sizes(weft_comm_t *comm, weft_status_t (*get)(weft_comm
     size_t whole[32] = {0}, junk[32];
     memset(junk, 0xee, sizeof junk);
     CHECK_STATUS(get(comm, whole), WEFT_ERR_INVALID);
+    CHECK_STATUS(get(comm, NULL), WEFT_ERR_INVALID);
+    whole[0] = UNSET_SIZE;
+    CHECK_ERROR(get(comm, whole), WEFT_ERR_INVALID, "sizeof");
     whole[0] = full;
     CHECK_OK(get(comm, whole));
     for (size_t size = sizeof(size_t); size <= full + GROWTH; size += sizeof(size_t)) {
