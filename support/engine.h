@@ -16,4 +16,10 @@ weft_status_t engine_probe(const weft_host_t *host, const weft_job_t *job, weft_
 WEFT_API weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job,
                                          weft_probe_t *probe);
 
+/* What an engine leaves in `probe->net_extension` for the RMA plugin of its name. */
+typedef struct engine_rma {
+    const struct weft_rma_vtable *vtable;
+    const char *caveat; /* if not NULL, why that plugin should serve only when it is named */
+} engine_rma_t;
+
 #endif

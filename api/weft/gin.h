@@ -8,8 +8,10 @@
  * flush between the two. A full ring makes the caller wait. Once the communicator has failed they
  * give its status, and weft_flush on the context then says why.
  *
- * Programs hold these layouts in their own code. So weft_gin_t, its state and its config grow only
- * at the end, and the rest only into their spare room. */
+ * Programs hold these layouts, and the ring's protocol, in their own code. So the config and the
+ * state grow only at the end, and the rest only into their spare room, which is zero until then.
+ * Programs call weft_gin_status, the operations, and the calls on signals and counters. The other
+ * inline functions are helpers, and may be renamed. */
 #ifndef WEFT_GIN_H
 #define WEFT_GIN_H
 
@@ -85,6 +87,7 @@ typedef struct weft_gin {
     /* A value is the sum over the planes, less the baseline that a reset sets. */
     uint64_t *signals, *signal_baselines;
     uint64_t *counters, *counter_baselines;
+    uint64_t reserved[4];
 } weft_gin_t;
 
 /* A window, likewise. It lasts as long as the window. */
@@ -341,8 +344,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_flush(const weft_gin_t *gin)
 typedef struct weft_gin_tally {
     const uint64_t *word;
     uint64_t *baseline; /* NULL if there is no such signal or counter */
-    uint64_t plane_words;
-    uint32_t planes;
+    uint64_t plane_words, planes;
 } weft_gin_tally_t;
 
 WEFT_GIN_INLINE weft_gin_tally_t weft_gin_signal(const weft_gin_t *gin, int signal)
@@ -368,7 +370,7 @@ WEFT_GIN_INLINE weft_gin_tally_t weft_gin_counter(const weft_gin_t *gin, int cou
 WEFT_GIN_INLINE uint64_t weft_gin_sum(weft_gin_tally_t tally)
 {
     uint64_t sum = 0;
-    for (uint32_t plane = 0; plane < tally.planes; plane++)
+    for (uint64_t plane = 0; plane < tally.planes; plane++)
         sum += weft_gin_load(tally.word + plane * tally.plane_words);
     return sum;
 }

@@ -3,13 +3,17 @@
  * Rules for every function:
  * - It returns WEFT_OK or a negative status, and weft_last_error() then says why. Outputs are
  *   written on success only, unless stated.
- * - It may be called from any thread. Collective calls on one communicator must be made in one
- *   order on all its ranks.
+ * - It may be called from any thread, but not from a signal handler. A callback may use only those
+ *   under "Names and errors". Collective calls on one communicator must be made in one order on all
+ *   its ranks; those that take no options block, bounded by WEFT_TIMEOUT unless stated.
+ * - Options, configs and strings are read during the call only. Names that weft returns last as
+ *   long as the process.
  * - A call refused as WEFT_ERR_INVALID or WEFT_ERR_UNSUPPORTED has done nothing. Those and
  *   WEFT_ERR_TRUNCATED leave the communicator usable. Any other failure ends it on every rank: all
  *   its pending and later calls give that status, and only shrink, destroy and queries still work.
  * - Once a call or its request has ended, well or not, weft never writes to its buffers again.
- * - Structs lead with their size and only grow at the end, where zero means the default. */
+ * - Structs lead with their size and only grow at the end, where zero means the default. Enums
+ *   gain values, so take any negative status as a failure. */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
@@ -93,6 +97,9 @@ typedef enum weft_memory {
     WEFT_MEMORY_HIP
 } weft_memory_t;
 
+/* Fails to compile under -fshort-enums, which would change every layout. */
+typedef char weft_enums_have_32_bits_t[sizeof(weft_memory_t) == 4 ? 1 : -1];
+
 typedef struct weft_comm weft_comm_t;
 typedef struct weft_request weft_request_t;
 typedef struct weft_mesh weft_mesh_t;
@@ -108,7 +115,8 @@ typedef struct weft_rma weft_rma_t;
  * choose the faster ways that need both ranks' cores, as it does for a call that blocks. */
 #define WEFT_ATTENDED 2U
 
-/* The last argument of an operation. NULL means: block, with the default deadline.
+/* The last argument of an operation. NULL means: block, with the default deadline. A call that
+ * always blocks refuses a request or a stream.
  *
  * Buffers may be in a GPU's memory. Without a stream, the GPU must have finished with them by the
  * call. With one, the call returns at once: the operation starts when the stream gets there, and
@@ -133,7 +141,8 @@ typedef struct weft_opts {
 #define WEFT_OPTS(...) WEFT_SIZED(weft_opts_t, __VA_ARGS__)
 
 /* A framework's key-value store, used during weft_comm_init only and from the calling thread only.
- * Each init needs a key space of its own. Keys are short strings; values are at most 4 KiB. */
+ * Each init needs a key space of its own. Keys are short strings; values are at most 4 KiB, which
+ * `capacity` always holds. Both last for the call. A failure of either callback fails init. */
 typedef struct weft_store {
     size_t size;
     void *context;
@@ -159,7 +168,7 @@ typedef struct weft_config {
 /* ---- Names and errors ---- */
 
 WEFT_API const char *weft_version(void);
-/* Why this thread's last failed call failed. Valid until its next failure. */
+/* Why this thread's last failed call failed. Valid until its next failure or its end. */
 WEFT_API const char *weft_last_error(void);
 /* "WEFT_ERR_PEER", "bfloat16", "sum"; "unknown" for a value out of range. */
 WEFT_API const char *weft_status_name(weft_status_t status);
@@ -200,14 +209,16 @@ WEFT_API weft_status_t weft_comm_check(weft_comm_t *comm);
 /* -1 and 0 for NULL, which is what a rank outside a group holds. */
 WEFT_API int weft_comm_rank(const weft_comm_t *comm);
 WEFT_API int weft_comm_size(const weft_comm_t *comm);
-/* The net plugin that reaches `peer` ("self" for this rank), or NULL for a bad argument. */
+/* The net plugin that reaches `peer` now, or would be tried first ("self" for this rank); or NULL
+ * for a bad argument. */
 WEFT_API const char *weft_comm_net(const weft_comm_t *comm, int peer);
 /* The rank that `peer` got from weft_comm_init, or -1 for a bad argument. */
 WEFT_API int weft_comm_job_rank(const weft_comm_t *comm, int peer);
 
 /* ---- Requests ---- */
 
-/* Blocks until the operation ends, frees the request and returns the operation's status. */
+/* Blocks until the operation ends, frees the request and returns the operation's status. Any thread
+ * may end a request, but no other may be using it then. */
 WEFT_API weft_status_t weft_wait(weft_request_t *request);
 /* Makes progress without blocking. Gives WEFT_PENDING, or acts as weft_wait. */
 WEFT_API weft_status_t weft_test(weft_request_t *request);
@@ -458,7 +469,9 @@ struct weft_tuner_vtable; /* see weft/plugin/tuner.h */
 /* Local. From now on the tuner's `price` runs with `state` after the job's tuners, and so has the
  * last word on this communicator's algorithms. No other slot is used, and `price` must not call
  * weft. Earlier choices are forgotten, and NULL takes the tuner away. All ranks must do alike
- * between the same two collectives, which weft does not check. Refused while one is pending. */
+ * between the same two collectives, which weft does not check. Refused while one is pending. The
+ * table is read during the call; `state` is used, from any thread, until the tuner is replaced or
+ * the communicator destroyed. */
 WEFT_API weft_status_t weft_comm_set_tuner(weft_comm_t *comm, const struct weft_tuner_vtable *tuner,
                                            void *state);
 

@@ -110,12 +110,6 @@ static uint64_t no_fingerprint(void *tuner)
     return 0;
 }
 
-static const void *no_extension(const char *name)
-{
-    (void)name;
-    return NULL;
-}
-
 #define DEFAULT(slot, fallback) ((slot) = (slot) ? (slot) : (fallback))
 
 static void fill_slots(plugin_t *plugin)
@@ -248,6 +242,5 @@ weft_status_t descriptor_read(const weft_plugin_t *descriptor, const settings_t 
     if (status == WEFT_OK)
         status = check_rows(&plugin->info, settings);
     DEFAULT(plugin->info.summary, "");
-    DEFAULT(plugin->info.extension, no_extension);
     return status;
 }

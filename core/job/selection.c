@@ -109,11 +109,10 @@ weft_status_t selection_probe(job_t *job, entry_t *entry)
 {
     weft_probe_t *probe = &entry->plugin.probe;
     *probe = (weft_probe_t){.size = sizeof(*probe), .named = entry->plugin.named};
-    const plugin_t *net = entry->plugin.info.needs_net && entry->kind == WEFT_KIND_RMA
+    const plugin_t *net = entry->plugin.info.needs_net && entry->kind != WEFT_KIND_NET
                               ? selection_find(&job->nets, entry->plugin.info.needs_net)
                               : NULL;
-    probe->rma_vtable = net ? net->probe.rma_vtable : NULL;
-    probe->rma_caveat = net ? net->probe.rma_caveat : NULL;
+    probe->net_extension = net ? net->probe.net_extension : NULL;
     entry->probed = true;
     error_clear();
     weft_status_t status = entry->plugin.info.probe(&core_host, &job->view, probe);

@@ -149,7 +149,8 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
     probe->latency = provider.is_tcp && !job->loopback_only ? 25e-6 : 8e-6;
     probe->bandwidth = bandwidth_of(&provider);
     probe->vtable = &vtable;
-    probe->rma_vtable = provider.info->caps & FI_RMA ? &rma_vtable : NULL;
+    static const engine_rma_t rma = {&rma_vtable};
+    probe->net_extension = provider.info->caps & FI_RMA ? &rma : NULL;
     snprintf(probe->devices, sizeof(probe->devices), "%s (libfabric %u.%u)", provider.label,
              FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
     fi_freeinfo(provider.info);

@@ -182,10 +182,12 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
         probe->bandwidth = loopback ? 3e9 : 1.25e9;
     }
     probe->vtable = devices.has_efa ? &polling : &sleeping;
-    probe->rma_vtable = &rma_vtable;
+    static const engine_rma_t native = {&rma_vtable};
+    static const engine_rma_t emulated = {
+        &rma_vtable,
+        "on TCP, UCX emulates one-sided operations, and ends a target that cannot answer one"};
     const char *transports = getenv("UCX_TLS");
-    if (!devices.rdma_ports || (transports && !strcmp(transports, "tcp")))
-        probe->rma_caveat = "on TCP, UCX emulates one-sided operations, and ends a target that "
-                            "cannot answer one";
+    bool on_tcp = !devices.rdma_ports || (transports && !strcmp(transports, "tcp"));
+    probe->net_extension = on_tcp ? &emulated : &native;
     return WEFT_OK;
 }

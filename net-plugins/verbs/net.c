@@ -153,7 +153,8 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
     probe->reach = WEFT_REACH_LOCAL | WEFT_REACH_REMOTE;
     probe->latency = LATENCY_SECONDS;
     probe->vtable = &vtable;
-    probe->rma_vtable = &rma_vtable;
+    static const engine_rma_t rma = {&rma_vtable};
+    probe->net_extension = &rma;
     survey_close(&net);
     return status;
 }

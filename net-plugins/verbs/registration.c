@@ -130,7 +130,7 @@ region_t *region_acquire(net_t *net, weft_memory_t memory, void *address, size_t
     if (region || is_on_gpu(memory) || !(region = calloc(1, sizeof(*region))))
         return region;
     region->users = 1;
-    weft_allocation_t range = {.base = address, .bytes = bytes};
+    weft_allocation_t range = {sizeof(range), .base = address, .bytes = bytes};
     if (extend(net, region, &range, nics, written ? ACCESS_WRITTEN : 0))
         return region;
     region_release(region);

@@ -1,6 +1,6 @@
 foreach(net ib ib-cast ucx ofi)
   if(TARGET weft-net-${net})
-    weft_add_plugin(rma ${net} SOURCES plugin.c)
+    weft_add_plugin(rma ${net} SOURCES plugin.c LIBRARIES weft_inline)
     target_compile_definitions(weft-rma-${net} PRIVATE NET_NAME="${net}")
   endif()
 endforeach()

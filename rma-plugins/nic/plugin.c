@@ -1,18 +1,21 @@
 /* The descriptor of the RMA plugins ib, ib-cast, ucx and ofi, built once for each NET_NAME. Their
  * code is in the net plugin's engine, whose state it shares, and comes from that plugin's probe. */
+#include "engine.h"
+
 #include <stdio.h>
 #include <weft/plugin/rma.h>
 
 static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *found)
 {
     (void)job;
-    if (!found->rma_vtable)
+    const engine_rma_t *rma = found->net_extension;
+    if (!rma)
         return host->fail(WEFT_ERR_UNSUPPORTED,
                           "the net plugin " NET_NAME " has no one-sided operations here");
-    if (found->rma_caveat && !found->named)
+    if (rma->caveat && !found->named)
         return host->fail(WEFT_ERR_UNSUPPORTED, "%s; it serves only if WEFT_RMA names it",
-                          found->rma_caveat);
-    found->vtable = found->rma_vtable;
+                          rma->caveat);
+    found->vtable = rma->vtable;
     found->score = 100;
     snprintf(found->devices, sizeof(found->devices), "those of the net plugin " NET_NAME);
     return WEFT_OK;

@@ -11,6 +11,7 @@ weft_add_script_test(headers_compile_as_c11 check-headers ${PROJECT_SOURCE_DIR}/
                      ${CMAKE_C_COMPILER} -xc -std=c11)
 weft_add_script_test(headers_compile_as_cxx17 check-headers ${PROJECT_SOURCE_DIR}/api
                      c++ -xc++ -std=c++17)
+weft_add_script_test(structs_can_grow check-padding ${PROJECT_SOURCE_DIR}/api)
 list(TRANSFORM weft_plugin_targets REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE plugin_files)
 weft_add_script_test(exports check-exports ${CMAKE_NM} ${PROJECT_SOURCE_DIR}/api/weft
                      $<TARGET_FILE:weft> ${plugin_files})

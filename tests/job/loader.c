@@ -98,7 +98,6 @@ TEST(lays_shorter_tables_over_defaults)
     const plugin_t *net = job->nets.at[0], *coll = job->colls.at[0], *tuner = job->tuners.at[0];
     assert_int_equal(net->probe.score, 12);
     assert_string_equal(net->info.summary, "");
-    assert_null(net->info.extension("any"));
     assert_null(net->net.arm);
     assert_null(net->net.fetch);
     assert_int_equal(net->net.flush(NULL), WEFT_OK);

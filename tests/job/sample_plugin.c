@@ -106,6 +106,8 @@ static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_
     result->bandwidth = 1e9 / (1 + result->latency);
     snprintf(result->devices, sizeof(result->devices), "loom0%s", result->named ? ", named" : "");
     result->vtable = strcmp(name, "late-table") ? NULL : &table;
+    if (descriptor.known.kind == WEFT_KIND_NET)
+        result->net_extension = name;
     return outcome(host, job, PROBE);
 }
 
@@ -173,8 +175,6 @@ static void make_older(weft_plugin_t *plugin)
                                    offsetof(weft_rma_vtable_t, window_close),
                                    offsetof(weft_coll_vtable_t, arm), sizeof(weft_tuner_vtable_t)};
     table.size = sizes[plugin->kind];
-    plugin->size = offsetof(weft_plugin_t, extension);
-    memset(&plugin->extension, 0xff, sizeof(plugin->extension));
     plugin->summary = NULL;
     plugin->setting_size = offsetof(weft_setting_t, min);
     for (size_t i = 0; i < ROW_COUNT; i++)

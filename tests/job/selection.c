@@ -94,6 +94,15 @@ TEST(follows_the_net_plugins_in_use)
     }
 }
 
+TEST(hands_a_net_plugins_extension_to_those_that_need_it)
+{
+    samples_install(".", "net-a net-b coll-on-a rma-on-b tuner-c");
+    job_t *job = OPEN("");
+    assert_string_equal(job->colls.at[0]->probe.net_extension, "a");
+    assert_string_equal(job->rmas.at[0]->probe.net_extension, "b");
+    assert_null(job->tuners.at[0]->probe.net_extension);
+}
+
 TEST(places_and_checks_algorithms)
 {
     samples_install(".", "coll-a coll-b");
@@ -169,6 +178,7 @@ int main(void)
         RIG_TEST(warns_of_a_detected_plugin_that_fails_and_insists_on_a_named_one),
         RIG_TEST(is_quiet_about_absent_hardware_but_not_about_bad_settings),
         RIG_TEST(follows_the_net_plugins_in_use),
+        RIG_TEST(hands_a_net_plugins_extension_to_those_that_need_it),
         RIG_TEST(places_and_checks_algorithms),
         RIG_TEST(inspects_every_plugin_and_setting),
         RIG_TEST(inspects_what_it_can_where_init_would_fail),

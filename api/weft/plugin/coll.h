@@ -44,6 +44,7 @@ typedef struct weft_coll_shape {
     /* Buffers are in device memory; or, in the v-forms whose `count` is 0, some rank's may be. Only
      * plugins with `prepare` get such a shape. */
     bool device;
+    uint8_t padding[7];
 } weft_coll_shape_t;
 
 /* One rank's call, already checked. It and all that it points to last until the call ends. */
@@ -52,8 +53,8 @@ typedef struct weft_coll_call {
     const weft_coll_shape_t *shape;
     uint64_t sequence; /* from 1 */
     /* Equal on ranks whose calls so far are equal in shape, and in allgatherv and reduce_scatterv
-     * in every count. The core compares it on every message. A plugin
-     * that moves data by other means must compare it before it trusts a peer's data. */
+     * in every count. The core compares it on every message. A plugin that moves data by other
+     * means must compare it before it trusts a peer's data. */
     uint64_t signature;
     const void *send; /* in a broadcast, the same as `recv` */
     void *recv;
@@ -132,7 +133,7 @@ typedef struct weft_coll_vtable {
 
     /* Required. Fills in the work that choice->algorithm would do, or returns false if it cannot do
      * this shape on this group, as with a collective, type or operator that it does not know. Must
-     * give the same on every rank. The core caches the outcome. */
+     * give the same on every rank. The core caches the outcome, and may ask while a call runs. */
     bool (*estimate)(void *coll, const weft_coll_shape_t *shape, weft_coll_choice_t *choice);
     /* Required. Begins a call. WEFT_OK: it has ended. WEFT_PENDING: `progress` follows. A failure
      * fails the communicator. `choice` lasts for this slot only. A call with no elements must still

@@ -22,6 +22,7 @@ extern "C" {
 /* A GPU, or one of the driver's contexts on it. The plugin owns it, and it lasts until `close`. */
 struct weft_device {
     size_t size;
+    /* The plugin's own table, with no defaults: test WEFT_HAS for any slot after `stream_wait`. */
     const struct weft_device_vtable *calls;
     weft_memory_t memory;
     int index;
@@ -125,7 +126,8 @@ typedef enum weft_registration {
  * starts at `offset` in `fd`, which lasts for the call. */
 typedef bool weft_registrar_t(void *context, weft_registration_t way, int fd, uint64_t offset);
 
-/* Names a place in a rank's device memory to another rank of its host. Plain data. */
+/* Names a place in a rank's device memory to another rank of its host. Plain data, which never
+ * grows. */
 typedef struct weft_device_ref {
     uint64_t allocation, base, bytes, offset;
     uint32_t memory, reserved;

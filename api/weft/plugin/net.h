@@ -6,7 +6,8 @@
  *
  * An endpoint joins two ranks of one channel, both ways. On first use the core opens one on
  * each side and swaps their handles over its own authenticated links, so a plugin needs no address
- * book and never meets an unannounced peer. The core also watches for dead ranks. */
+ * book and never meets an unannounced peer. The core also watches for dead ranks, but does not
+ * check that both run one build of the plugin: put the protocol's version in the handle. */
 #ifndef WEFT_PLUGIN_NET_H
 #define WEFT_PLUGIN_NET_H
 
@@ -44,10 +45,12 @@ typedef struct weft_net_op {
     uint64_t header[WEFT_NET_MAX_HEADER / 8];
     uint64_t scratch[16]; /* the plugin's, not initialised; spares it an allocation */
     bool unattended; /* of a send: the caller may compute next, so `progress` may come seldom */
+    uint8_t padding[7];
 } weft_net_op_t;
 
 /* Call all but `reoffer` only from `progress`, except that `place` and `broken` may also come from
- * `send`, `fetch` and `flush`. An endpoint delivers or announces its messages in the order sent. */
+ * `send`, `fetch` and `flush`. An endpoint delivers or announces its messages in the order sent.
+ * Headers and payloads need no alignment, and are read during the call. */
 typedef struct weft_net_host {
     size_t size;
     /* A whole message has arrived in the plugin's memory, which is free again on return. If no
@@ -81,6 +84,7 @@ typedef struct weft_net_nic {
     char name[64];
     bool takes_device; /* it is near enough, and otherwise fit, to be offered the GPU's memory */
     bool takes_dmabuf;
+    uint8_t padding[6];
 } weft_net_nic_t;
 
 typedef struct weft_net_vtable {

@@ -4,6 +4,12 @@
  * where zero means the old behaviour. The core treats slots past a plugin's table as NULL and
  * ignores slots that it does not know. A plugin tests WEFT_HAS before it uses a member that is
  * newer than the oldest core it supports. WEFT_ABI_MAJOR changes only if that scheme does.
+ * Whoever makes a struct sets its size, and zeroes what it does not set, apart from `scratch`,
+ * `core` and `padding`. Whoever fills another's struct stays within its size. Enums gain values,
+ * which a plugin declines as the slot allows. Limits such as WEFT_NET_MAX_HEADER never change.
+ *
+ * Ownership. An argument lasts for the call unless stated. Give the host the very job, group, link,
+ * operation or device that it gave, never a copy.
  *
  * Threads. Calls into the plugins of one job are serialised, but may come from different threads.
  * Two jobs in one process run concurrently, so keep no mutable globals. Call the host only from
@@ -11,7 +17,9 @@
  *
  * Blocking. No slot waits for a peer. One that has much to do does a few milliseconds' worth.
  *
- * Errors. A slot that fails returns what `fail` returns, so that the user gets its words.
+ * Errors. A slot that fails returns what `fail` returns, so that the user gets its words. It
+ * may give WEFT_PENDING only where stated. One that fails to open something cleans up itself, as no
+ * close follows, unless stated.
  *
  * Manners. Never exit, print, install a signal handler, raise SIGPIPE or leave a file behind. Open
  * descriptors close-on-exec, move them off 0 to 2, which the program may have closed, expect them
@@ -85,8 +93,8 @@ typedef struct weft_value {
 
 /* ---- The job and its groups ---- */
 
-/* One weft_comm_init. The core owns it, and it outlives everything made from it. `probe` runs
- * before the ranks have met and may use only `loopback_only`. */
+/* One weft_comm_init. The core owns it, and it outlives everything made from it. Its ranks never
+ * change. `probe` runs before they have met and may use only `loopback_only`. */
 typedef struct weft_job {
     size_t size;
     int rank, ranks;
@@ -96,7 +104,8 @@ typedef struct weft_job {
     const char *preferred_address;
 } weft_job_t;
 
-/* A communicator as plugins see it. Apart from `rank` it is the same on all members. */
+/* A communicator as plugins see it. Apart from `rank` it is the same on all members. It never
+ * changes, and lasts until a collective plugin's `destroy` returns. */
 typedef struct weft_group {
     size_t size;
     int rank, ranks;
@@ -113,7 +122,8 @@ typedef struct weft_group {
     const char *local_net, *remote_net;
 } weft_group_t;
 
-/* Names a place in a rank's weft_mem_alloc memory to the other ranks of its host. Plain data. */
+/* Names a place in a rank's weft_mem_alloc memory to the other ranks of its host. Plain data, which
+ * never grows. */
 typedef struct weft_shared_ref {
     uint64_t segment, offset;
 } weft_shared_ref_t;
@@ -134,7 +144,7 @@ typedef struct weft_allocation {
 
 /* ---- Services ---- */
 
-/* None of them blocks. Peers are job ranks. */
+/* It lasts as long as the process. None of these blocks. Peers are job ranks. */
 typedef struct weft_host {
     size_t size;
     /* A given warning is printed once per job. */
@@ -182,6 +192,7 @@ typedef struct weft_host {
     bool (*allocation_find)(const weft_job_t *job, const void *address, size_t bytes,
                             weft_allocation_t *allocation);
 
+    /* The first three are each for plugins of that kind alone. */
     const struct weft_net_host *net;       /* see net.h */
     const struct weft_coll_host *coll;     /* see coll.h */
     const struct weft_rma_host *rma;       /* see rma.h */
@@ -196,9 +207,10 @@ typedef struct weft_host {
 /* The core zeroes it and sets the first two members; `probe` fills the rest. */
 typedef struct weft_probe {
     size_t size;
-    bool
-        named; /* a setting asks for the plugin, so it should serve even where it is not the best */
-    int score; /* above 0; the highest wins. Net plugins: shm has 1000, socket 10 */
+    /* A setting asks for the plugin, so it should serve even where it is not the best. */
+    bool named;
+    int score;            /* above 0; the highest wins. Net plugins: shm has 1000, socket 10 */
+    weft_memory_t memory; /* the kind that a device plugin drives */
     /* Net plugins only. Ratings are rough, and must not be measured anew in each run. */
     uint32_t reach;
     double latency, bandwidth; /* seconds one way; bytes a second */
@@ -206,11 +218,10 @@ typedef struct weft_probe {
     /* Net and RMA plugins whose descriptor has no vtable give it here. That lets one load a
      * vendor's library only once it has found the hardware. */
     const void *vtable;
-    /* A net plugin may give here the table of the RMA plugin that sits on it, so that the two come
-     * from one file. That plugin's probe then finds it here. */
-    const void *rma_vtable;
-    const char *rma_caveat; /* if not NULL, why that plugin should serve only when it is named */
-    weft_memory_t memory;   /* the kind that a device plugin drives */
+    /* A net plugin may point this to anything that lasts as long as the process. The probe of a
+     * plugin of another kind that names it in `needs_net` finds it here, or NULL if that net plugin
+     * is not in use. The two agree on what it is. */
+    const void *net_extension;
 } weft_probe_t;
 
 /* Everything that it points to lasts as long as the process; a plugin is never unloaded. */
@@ -227,14 +238,13 @@ typedef struct weft_plugin {
     size_t setting_count;
     size_t setting_size; /* sizeof(weft_setting_t) */
 
-    /* Required. Looks at the hardware and the settings, talks to no peer and keeps nothing.
+    /* Required. Looks at the hardware and the settings, talks to no peer and keeps nothing, as
+     * no other slot need follow.
      * WEFT_ERR_UNSUPPORTED: nothing here to drive; the plugin is left out quietly.
      * WEFT_ERR_INVALID: a setting is wrong; init fails.
      * Any other failure: the hardware is there but unusable; it is left out with a warning. */
     weft_status_t (*probe)(const weft_host_t *host, const weft_job_t *job, weft_probe_t *probe);
     const void *vtable; /* the kind's table, such as weft_net_vtable_t; see also weft_probe_t */
-    /* Optional. A vendor's extra table by name, or NULL. Any thread. */
-    const void *(*extension)(const char *name);
 } weft_plugin_t;
 
 #define WEFT_PLUGIN_SETTINGS(rows)                                         \
@@ -242,8 +252,8 @@ typedef struct weft_plugin {
     .setting_size = sizeof((rows)[0])
 
 /* The one symbol that a plugin exports. Returns its descriptors, then NULL. It is called at every
- * init, from any thread, and touches no hardware. `host` is the same each time, and is passed again
- * to the slots that begin an object's life, so that it need not be kept in a global. */
+ * init, from any thread, and touches no hardware. Do not keep `host`: a process may have several,
+ * as under NCCL. Each object uses the one that was passed to the slot that began its life. */
 WEFT_API const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host);
 
 #ifdef __cplusplus

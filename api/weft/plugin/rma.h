@@ -138,11 +138,12 @@ typedef struct weft_rma_vtable {
     void (*link_close)(void *state);
 
     /* Required. WEFT_OK: it is taken. WEFT_PENDING: there is no room; it is posted again after
-     * `progress`. WEFT_ERR_UNSUPPORTED: a native plugin leaves it to the carrier. `more` says that
-     * `post` or `progress` follows at once, so a doorbell may wait for that. */
+     * `progress`. WEFT_ERR_UNSUPPORTED: a native plugin leaves it to the carrier, as it must an
+     * action that it does not know. `more` says that `post` or `progress` follows at once, so a
+     * doorbell may wait for that. */
     weft_status_t (*post)(void *state, weft_rma_op_t *op, bool more);
     /* Optional. Called in a tight loop, after the net plugin's own, while the link has operations
-     * that are not done. Default: nothing to do. */
+     * that are not done. Gives WEFT_OK whether or not some remain. Default: nothing to do. */
     weft_status_t (*progress)(void *state);
 
     /* Required of a native plugin. The peer is about to use this window through this link: register
