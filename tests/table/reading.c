@@ -262,6 +262,7 @@ static void mistakes_are_named_by_line(void **state)
         {HEADER "1,2,1,shm,1,no,reduce,4,0,1K,ring,64", "line 2: chunk_bytes is \"64\"; write a"},
         {HEADER "1,2,1,shm,1,no,reduce,4,0,1K,ring,524,288", "line 2: it has more cells"},
         {HEADER "# \"a\",\"b\n" FIRST, "line 2: a quote is never closed"},
+        {HEADER "#REF!,2,1,shm,1,no,allreduce,4,0,any,model,\n", "line 2"},
         {HEADER "#,\"b\n" FIRST "\n#,\"c\"", "line 2: a quote is never closed"},
         {CLEAN "1,2,1,shm,1,no,allreduce,4,4K,2M,tree,",
          "line 4: line 2 also covers allreduce of 4 KiB"},

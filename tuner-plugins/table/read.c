@@ -187,11 +187,22 @@ static bool read_chunk(reader_t *reader, uint64_t *chunk)
 
 /* ---- Lines ---- */
 
+/* What a spreadsheet saves in place of a value, which must not hide its row as a comment. */
+static bool is_failed_formula(const char *cell)
+{
+    static const char *const errors[] = {"#REF!",  "#N/A",  "#NAME?", "#VALUE!",
+                                         "#NULL!", "#NUM!", "#DIV/0!"};
+    for (size_t i = 0; i < sizeof errors / sizeof errors[0]; i++)
+        if (strcmp(cell, errors[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool is_comment(const sheet_t *sheet, size_t last_place)
 {
     for (size_t i = 0; i < sheet->count && i <= last_place; i++)
         if (!is_blank(sheet->cells[i]))
-            return cell_word(sheet->cells[i]).text[0] == '#';
+            return cell_word(sheet->cells[i]).text[0] == '#' && !is_failed_formula(sheet->cells[i]);
     return false;
 }
 
