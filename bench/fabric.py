@@ -6,6 +6,7 @@ that end with the job, so no packet can leave, and no privilege is needed.
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,15 +69,19 @@ class Fabric:
         states = "{ ip link show type veth; ip -all netns exec ip link show type veth; }"
         return [*lines, f"while {states} | grep -q 'state [^U]\\|UNKNOWN'; do sleep 0.05; done"]
 
-    def bench(self, build: Path, *arguments: object) -> list[Timing]:
-        """Runs weft-bench, which checks its results, on all ranks."""
+    def launcher(self, build: Path, changes: Sequence[str] = ()) -> list[object]:
+        """What starts a command on all ranks, after running `changes` among the switches."""
         confine = ["unshare", "--map-root-user", "--net", "--mount"]
-        prepare = ["sh", "-ec", "\n".join([*self.setup(), 'exec "$@"']), "sh"]
+        prepare = ["sh", "-ec", "\n".join([*self.setup(), *changes, 'exec "$@"']), "sh"]
         launch = [build / "bin/weft-run", "-n", self.ranks, "--no-bind"]
         host = f"/run/netns/host$((WEFT_RANK / {self.ranks_per_host}))"
         enter = ["sh", "-c", f'WEFT_ROOT={ROOT} exec nsenter --net={host} "$@"', "sh"]
+        return [*confine, *prepare, *launch, *enter]
+
+    def bench(self, build: Path, *arguments: object) -> list[Timing]:
+        """Runs weft-bench, which checks its results, on all ranks."""
         output = run(
-            [*confine, *prepare, *launch, *enter, build / "bin/weft-bench", "--json", *arguments],
+            [*self.launcher(build), build / "bin/weft-bench", "--json", *arguments],
             TIME_LIMIT,
             PATH=f"{os.environ['PATH']}:/usr/sbin:/sbin",
             WEFT_NET="shm,socket",

@@ -35,8 +35,10 @@ weft_add_tool(weft-run SUMMARY "start the ranks of a job on this host"
   SOURCES run/main.c run/binding.c run/labels.c run/processes.c run/supervisor.c
   LIBRARIES PkgConfig::hwloc PkgConfig::sodium m)
 
-weft_add_tool(weft-info SUMMARY "show the plugins and settings that a job would get"
-  SOURCES info/main.c LIBRARIES weft)
+weft_add_tool(weft-info SUMMARY "show a job's plugins and settings, and check a cluster's links"
+  SOURCES info/main.c info/array.c info/audit.c info/judge.c info/links.c info/mailbox.c info/pair.c
+          info/report.c info/tree.c
+  LIBRARIES weft Threads::Threads m)
 
 # Making calls and checking their results, for the two tools below.
 weft_add_library(weft_calls

@@ -215,6 +215,17 @@ WEFT_API const char *weft_comm_net(const weft_comm_t *comm, int peer);
 /* The rank that `peer` got from weft_comm_init, or -1 for a bad argument. */
 WEFT_API int weft_comm_job_rank(const weft_comm_t *comm, int peer);
 
+/* Where a peer is, and what reaches it. The caller sets `size`. */
+typedef struct weft_route {
+    size_t size;
+    const char *host_name; /* lasts as long as the communicator; two hosts may share a name */
+    int host;              /* from 0, in the order of the hosts' first ranks */
+    int reserved;
+    char devices[256]; /* this rank's, for people, one a line; "" until the two have connected */
+} weft_route_t;
+
+WEFT_API weft_status_t weft_comm_route(const weft_comm_t *comm, int peer, weft_route_t *route);
+
 /* ---- Requests ---- */
 
 /* Blocks until the operation ends, frees the request and returns the operation's status. Any thread
@@ -499,6 +510,7 @@ typedef struct weft_setting_report {
     const char *value;  /* a secret is hidden */
     const char *origin; /* "default", "config", or the variable that it came from */
     const char *help;
+    uint64_t digest; /* equal for values that mean the same, such as "1K" and "1024" */
 } weft_setting_report_t;
 
 /* A GPU. The last two say how its memory would reach the NIC: "dma-buf", "peer-memory" or

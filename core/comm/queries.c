@@ -3,6 +3,7 @@
 #include "device/hooks.h"
 #include "error.h"
 #include "failure.h"
+#include "job/text.h"
 
 #include <string.h>
 
@@ -74,6 +75,44 @@ weft_status_t weft_comm_history(const weft_comm_t *viewed, size_t back, weft_rec
     return comm_exit(comm, hand_over(__func__, record, &ours, sizeof(ours)));
 }
 
+static weft_status_t refuse_peer(const weft_comm_t *comm, const char *call, int peer)
+{
+    return error_set(WEFT_ERR_INVALID,
+                     "%s was given peer %d, but the communicator's ranks are 0 to %d", call, peer,
+                     comm->group.ranks - 1);
+}
+
+static void list_devices(const peer_t *peer, char *text, size_t capacity)
+{
+    const char *(*name_at)(void *, int) = peer->plugin->net.device_name, *name;
+    if (!name_at) {
+        text_append(text, capacity, "", "%s", peer->plugin->probe.devices);
+        return;
+    }
+    for (int index = 0; (name = name_at(peer->endpoint, index)); index++) {
+        int first = 0;
+        while (strcmp(name_at(peer->endpoint, first), name) != 0)
+            first++;
+        if (first == index)
+            text_append(text, capacity, "\n", "%s", name);
+    }
+}
+
+weft_status_t weft_comm_route(const weft_comm_t *viewed, int peer, weft_route_t *route)
+{
+    weft_comm_t *comm = (weft_comm_t *)viewed;
+    weft_status_t status = comm_enter(comm, __func__);
+    if (status != WEFT_OK)
+        return status;
+    if (!has_rank(comm, peer))
+        return comm_exit(comm, refuse_peer(comm, __func__, peer));
+    weft_route_t ours = {.host_name = context_host_name(comm->context, comm->group.job_rank[peer]),
+                         .host = comm->group.host_of[peer]};
+    if (comm->peers[peer] && comm->peers[peer]->connected)
+        list_devices(comm->peers[peer], ours.devices, sizeof(ours.devices));
+    return comm_exit(comm, hand_over(__func__, route, &ours, sizeof(ours)));
+}
+
 weft_status_t weft_comm_peer_stats(const weft_comm_t *viewed, int peer, weft_peer_stats_t *stats)
 {
     weft_comm_t *comm = (weft_comm_t *)viewed;
@@ -81,10 +120,7 @@ weft_status_t weft_comm_peer_stats(const weft_comm_t *viewed, int peer, weft_pee
     if (status != WEFT_OK)
         return status;
     if (!has_rank(comm, peer))
-        return comm_exit(comm, error_set(WEFT_ERR_INVALID,
-                                         "%s was given peer %d, but the communicator's ranks are 0 "
-                                         "to %d",
-                                         __func__, peer, comm->group.ranks - 1));
+        return comm_exit(comm, refuse_peer(comm, __func__, peer));
     weft_peer_stats_t ours = comm->peers[peer] ? comm->peers[peer]->stats : (weft_peer_stats_t){0};
     return comm_exit(comm, hand_over(__func__, stats, &ours, sizeof(ours)));
 }

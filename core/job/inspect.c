@@ -78,6 +78,7 @@ static void report_settings(const weft_inspector_t *inspector, const job_t *job)
             .value = setting_shown(setting),
             .origin = origins[setting->source],
             .help = row->help,
+            .digest = setting_digest(setting),
         };
         inspector->setting(inspector->context, &report);
     }

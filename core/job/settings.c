@@ -3,6 +3,7 @@
 #include "error.h"
 #include "job/value.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,6 +130,18 @@ const char *setting_shown(const setting_t *setting)
 {
     return (setting->row.flags & WEFT_SETTING_SECRET) && setting->text[0] ? "(hidden)"
                                                                           : setting->text;
+}
+
+uint64_t setting_digest(const setting_t *setting)
+{
+    const weft_value_t *value = &setting->value;
+    const int64_t numbers[] = {value->number, value->last,
+                               isinf(value->seconds) ? -1 : llround(value->seconds * 1e9)};
+    bool as_shown =
+        setting->row.type == WEFT_SETTING_TEXT || (setting->row.flags & WEFT_SETTING_SECRET);
+    span_t compared = as_shown ? span_of(setting_shown(setting))
+                               : (span_t){(const char *)numbers, sizeof(numbers)};
+    return text_hash(TEXT_HASH_START, compared, false);
 }
 
 weft_status_t setting_refuse(const setting_t *setting, const char *wanted)

@@ -55,6 +55,8 @@ weft_status_t settings_replace(settings_t *settings, const char *name, const cha
 const setting_t *settings_find(const settings_t *settings, const char *name);
 /* The value's text, unless that is a secret. */
 const char *setting_shown(const setting_t *setting);
+/* Of the value, not its spelling: "on" equals "1". It tells of a secret only whether it is set. */
+uint64_t setting_digest(const setting_t *setting);
 /* Fails with WEFT_ERR_INVALID, naming the variable, its value and what is `wanted` instead. */
 weft_status_t setting_refuse(const setting_t *setting, const char *wanted);
 

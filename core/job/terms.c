@@ -256,19 +256,12 @@ static weft_status_t add_fact(sheet_t *sheet, const char *subject, const char *s
     return merge_fact(sheet, &fact);
 }
 
-/* Values are compared, not spellings: "on" equals "1", and "1K" equals "1024". */
 static weft_status_t add_if_uniform(sheet_t *sheet, const job_t *job, const char *name)
 {
     const setting_t *setting = settings_find(job->settings, name);
     if (!(setting->row.flags & WEFT_SETTING_UNIFORM))
         return WEFT_OK;
-    const weft_value_t *value = &setting->value;
-    const int64_t numbers[] = {value->number, value->last,
-                               isinf(value->seconds) ? -1 : llround(value->seconds * 1e9)};
-    span_t compared = setting->row.type == WEFT_SETTING_TEXT
-                          ? span_of(value->text)
-                          : (span_t){(const char *)numbers, sizeof(numbers)};
-    return add_fact(sheet, name, value->text, text_hash(TEXT_HASH_START, compared, false));
+    return add_fact(sheet, name, setting->value.text, setting_digest(setting));
 }
 
 /* Two versions of a plugin that differ in these would make the ranks choose differently. */

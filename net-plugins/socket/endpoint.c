@@ -112,6 +112,17 @@ void endpoint_close(void *state)
     free(endpoint);
 }
 
+const char *endpoint_device_name(void *state, int index)
+{
+    const endpoint_t *endpoint = state;
+    const lane_t *lane;
+
+    LIST_EACH (lane, &endpoint->lanes)
+        if ((lane->carries_bulk || lane == endpoint->primary) && index-- == 0)
+            return lane->interface;
+    return NULL;
+}
+
 void endpoint_fail(endpoint_t *endpoint, const char *format, ...)
 {
     va_list arguments;

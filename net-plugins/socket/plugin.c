@@ -174,6 +174,7 @@ static const weft_net_vtable_t vtable = {
     .flush = transmit_flush,
     .progress = progress,
     .arm = progress_arm,
+    .device_name = endpoint_device_name,
 };
 
 static const weft_plugin_t plugin = {

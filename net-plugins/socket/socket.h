@@ -186,6 +186,7 @@ weft_status_t endpoint_open(void *state, const weft_net_link_t *link, void **ope
                             size_t *handle_bytes);
 weft_status_t endpoint_connect(void *state, const void *handle, size_t handle_bytes);
 void endpoint_close(void *state);
+const char *endpoint_device_name(void *state, int index);
 /* Keeps the first cause only. */
 void endpoint_fail(endpoint_t *endpoint, const char *format, ...) WEFT_PRINTF(2);
 void endpoint_finish(endpoint_t *endpoint, weft_net_op_t *op);

@@ -126,3 +126,14 @@ void endpoint_close(void *state)
     free(endpoint->lanes);
     free(endpoint);
 }
+
+const char *endpoint_device_name(void *state, int index)
+{
+    const endpoint_t *endpoint = state;
+    uint32_t usable = endpoint->live & ~endpoint->stopped;
+    uint32_t in_use = usable & endpoint->preferred ? usable & endpoint->preferred : usable;
+    EACH_BIT (i, in_use)
+        if (index-- == 0)
+            return endpoint->lanes[i].nic->card.name;
+    return NULL;
+}

@@ -86,6 +86,7 @@ static const weft_net_vtable_t vtable = {
     .forget = regions_forget,
     .takes_device = gpu_takes,
     .nearest_nic = gpu_nearest_nic,
+    .device_name = endpoint_device_name,
 };
 
 static uint32_t nics_per_peer(const net_t *net)

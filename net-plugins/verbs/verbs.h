@@ -486,6 +486,7 @@ weft_status_t endpoint_connect(void *state, const void *handle, size_t handle_by
 weft_status_t endpoint_open(void *net, const weft_net_link_t *link, void **opened, void *handle,
                             size_t *handle_bytes);
 void endpoint_close(void *state);
+const char *endpoint_device_name(void *state, int index);
 /* Stops all its lanes. The core hears of it once what has arrived is delivered. */
 void endpoint_break(endpoint_t *endpoint, const char *format, ...) WEFT_PRINTF(2);
 

@@ -147,7 +147,9 @@ void bad_communicator_arguments(weft_comm_t *comm)
     for (int peer = -1; peer <= 2; peer += 3) {
         CHECK(!weft_comm_net(comm, peer) && weft_comm_job_rank(comm, peer) == -1);
         CHECK_INVALID(weft_comm_peer_stats(comm, peer, &peer_stats));
+        CHECK_INVALID(weft_comm_route(comm, peer, &(weft_route_t){sizeof(weft_route_t)}));
     }
+    CHECK_INVALID(weft_comm_route(comm, 0, NULL));
     CHECK_INVALID(weft_comm_peer_stats(NULL, 0, &peer_stats));
     CHECK_INVALID(weft_comm_peer_stats(comm, 0, NULL));
     CHECK_INVALID(weft_comm_stats(NULL, &(weft_stats_t){sizeof(weft_stats_t)}));

@@ -76,6 +76,12 @@ class EitherMpi:
         found = {setting["name"]: (setting["value"], setting["origin"]) for setting in settings}
         self.assertEqual(found["WEFT_RANK"], ("1", self.rank_variable))
 
+    def test_weft_info_checks_the_links(self):
+        check = [INFO, "--links", "--json", "--min-bandwidth", 0]
+        links = json.loads(self.call(*self.spread(), *check, "--max-latency", "1h").stdout)["links"]
+        hosts = [[end["host"] for end in link["ends"]] for link in links]
+        self.assertEqual(hosts, [["node1", "node2"]] * 2)
+
     def test_weft_bench_takes_its_ranks(self):
         report = json.loads(self.call(*self.local(3), BENCH, "--json", "-n1", "-s8").stdout)
         self.assertEqual(report["ranks"], 3)

@@ -8,9 +8,14 @@ function(weft_add_script_test name)
     ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZE=${WEFT_SANITIZE};CC=${CMAKE_C_COMPILER}")
 endfunction()
 
-foreach(name run bench tune info examples install package compare sweep nics one_sided gpu scaling)
+foreach(name run bench tune info links examples install package compare sweep nics one_sided gpu scaling)
   weft_add_script_test(${name})
 endforeach()
+
+add_library(weft-net-unplugged MODULE unplugged_net.c)
+target_link_libraries(weft-net-unplugged PRIVATE weft_api)
+set_target_properties(weft-net-unplugged PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unplugged)
 
 weft_add_conformance_test(mesh SOURCES mesh.c)
 

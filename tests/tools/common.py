@@ -26,6 +26,15 @@ def skip_file(reason):
     sys.exit(EXIT_SKIPPED)
 
 
+def can_shape():
+    trial = (
+        "PATH=$PATH:/usr/sbin:/sbin; ip link add name trial type bridge && "
+        "ip link add name near type veth peer name far && "
+        "tc qdisc add dev near root tbf rate 1gbit burst 1m latency 1ms"
+    )
+    return subprocess.run(["unshare", "-rnm", "sh", "-c", trial], check=False).returncode == 0
+
+
 class ToolTest(unittest.TestCase):
     def call(self, *command, code=0, stdin="", stdout=subprocess.PIPE, **settings):
         result = subprocess.run(

@@ -2,23 +2,16 @@
 
 import json
 import shutil
-import subprocess
 import unittest
 from pathlib import Path
 
-from common import BUILD, SANITIZE, SOURCE, ToolTest, skip_file
+from common import BUILD, SANITIZE, SOURCE, ToolTest, can_shape, skip_file
 
 LINKS, PREDICT, STARTUP, LARGE = (
     SOURCE / "bench" / name for name in ("links", "predict", "startup", "large")
 )
 OMPI_INFO = shutil.which("ompi_info")
-TRIAL = (
-    "PATH=$PATH:/usr/sbin:/sbin; ip link add name trial type bridge && "
-    "ip link add name near type veth peer name far && "
-    "tc qdisc add dev near root tbf rate 1gbit burst 1m latency 1ms"
-)
-CAN_SHAPE = subprocess.run(["unshare", "-rnm", "sh", "-c", TRIAL], check=False).returncode == 0
-needs_shaping = unittest.skipUnless(CAN_SHAPE, "needs user namespaces, iproute2, veth and tbf")
+needs_shaping = unittest.skipUnless(can_shape(), "needs user namespaces, iproute2, veth and tbf")
 
 
 class ScalingTest(ToolTest):

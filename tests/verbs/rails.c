@@ -48,11 +48,21 @@ void be_near_own_rail(void)
     be_near_rail(test_rank() % 2);
 }
 
+static void send_and_name_rail_1(weft_comm_t *comm)
+{
+    weft_route_t route = {sizeof(route)};
+    send_megabytes(comm);
+    CHECK_OK(weft_comm_route(comm, 1 - test_rank(), &route));
+    CHECK_THAT(strcmp(route.devices, test_rank() ? "rxe_b1:1" : "rxe_a1:1") == 0, "it names '%s'",
+               route.devices);
+    test_barrier();
+}
+
 void nearest_nic_carries_the_load(void)
 {
     fabric_require();
     be_near_rail(1);
-    CHECK_PART(part_on_rail_1(send_megabytes, TWO_RAILS), 0.99, 1);
+    CHECK_PART(part_on_rail_1(send_and_name_rail_1, TWO_RAILS), 0.99, 1);
 }
 
 int check_paths(test_run_t *run, int ranks, bool same_nic)

@@ -85,7 +85,8 @@ double cli_seconds(const char *option, const char *text)
     static const struct {
         const char *name;
         double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    } units[] = {{"", 1},   {"s", 1},    {"ms", 1e-3}, {"us", 1e-6},
+                 {"m", 60}, {"min", 60}, {"h", 3600}};
     double value;
     const char *unit = read_decimal(text, &value);
     for (size_t i = 0; unit && i < CLI_LENGTH(units); i++)

@@ -1,5 +1,5 @@
-/* weft-info: prints what weft_inspect reports. */
-#include "cli.h"
+/* weft-info: prints what weft_inspect reports, or starts the check of a cluster. */
+#include "links.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,18 +12,30 @@
 
 static const char help[] =
     "Usage: weft-info [--json]\n"
+    "  or:  LAUNCHER weft-info --links [OPTION...]\n"
     "Show each plugin that weft finds on this host, its devices, why it is chosen or left\n"
     "out, each GPU and how its memory would reach a NIC, and every setting. The environment\n"
     "counts as it would for a job.\n"
     "\n"
-    "      --json      print JSON\n"
-    "  -h, --help      show this help\n"
-    "  -V, --version   show the version\n"
+    "With --links, measure the links between the hosts of a job instead, and flag dead and\n"
+    "slow ones, fallbacks to a slower plugin, a low limit on locked memory, and settings\n"
+    "that differ between ranks.\n"
     "\n"
-    "Exit code: 0 on success, 1 if a job could not start with these settings, 2 for bad\n"
-    "usage.\n"
+    "      --json                print JSON\n"
+    "      --links               check the cluster; start it as you would start a job\n"
+    "      --rounds N            each host meets at most N others (31)\n"
+    "      --timeout TIME        a link that is silent for this long is dead (10 s)\n"
+    "      --min-bandwidth SIZE  a link is slow below SIZE bytes a second (half that of the\n"
+    "                            best links)\n"
+    "      --max-latency TIME    a link is slow above TIME one way (ten times that of the\n"
+    "                            best links, and at least 1 ms)\n"
+    "  -h, --help                show this help\n"
+    "  -V, --version             show the version\n"
     "\n"
-    "Example: WEFT_NET=socket weft-info\n";
+    "Exit code: 0 on success, 1 if a job could not start or the check could not finish, 2\n"
+    "for bad usage, 3 for a dead link, 4 for any other problem that --links finds.\n"
+    "\n"
+    "Examples: WEFT_NET=socket weft-info; srun weft-info --links --min-bandwidth 10G\n";
 
 /* Reports may come in any order, so each kind waits in a buffer of its own. */
 typedef struct section {
@@ -174,15 +186,8 @@ static void print_section(section_t *section, const char *heading)
     free(section->text);
 }
 
-int main(int argc, char **argv)
+static int describe_host(bool json)
 {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, CLI_STANDARD_OPTIONS};
-    bool json = false;
-    while (cli_next_option(argc, argv, "hV", options, help) != -1)
-        json = true;
-    if (optind < argc)
-        cli_usage_error("unexpected argument '%s'", argv[optind]);
-
     static sections_t sections;
     if (!open_section(&sections.plugins) || !open_section(&sections.gpus) ||
         !open_section(&sections.settings)) {
@@ -209,4 +214,37 @@ int main(int argc, char **argv)
     if (error)
         cli_error("a job could not start: %s", error);
     return code;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option table[] = {{"json", no_argument, NULL, 'j'},
+                                          {"links", no_argument, NULL, 'l'},
+                                          {"rounds", required_argument, NULL, 'r'},
+                                          {"timeout", required_argument, NULL, 't'},
+                                          {"min-bandwidth", required_argument, NULL, 'b'},
+                                          {"max-latency", required_argument, NULL, 'm'},
+                                          CLI_STANDARD_OPTIONS};
+    options_t options = {.rounds = 31, .timeout = 10, .min_bandwidth = -1, .max_latency = -1};
+    bool links = false, needs_links = false;
+    for (int option; (option = cli_next_option(argc, argv, "hV", table, help)) != -1;) {
+        options.json |= option == 'j';
+        links |= option == 'l';
+        needs_links |= option != 'j';
+        if (option == 'r')
+            options.rounds = (int)cli_integer("--rounds", optarg, 1, WEFT_MAX_RANKS);
+        else if (option == 't')
+            options.timeout = cli_seconds("--timeout", optarg);
+        else if (option == 'b')
+            options.min_bandwidth = (double)cli_size("--min-bandwidth", optarg);
+        else if (option == 'm')
+            options.max_latency = cli_seconds("--max-latency", optarg);
+    }
+    if (optind < argc)
+        cli_usage_error("unexpected argument '%s'", argv[optind]);
+    if (needs_links && !links)
+        cli_usage_error("every option but --json needs --links");
+    if (options.timeout < 1)
+        cli_usage_error("--timeout needs at least 1 s");
+    return links ? links_check(&options) : describe_host(options.json);
 }

@@ -146,6 +146,10 @@ typedef struct weft_net_vtable {
     bool (*takes_device)(void *endpoint, const weft_allocation_t *allocation);
     /* Optional, for weft-info. Describes the NIC that is nearest to the GPU. */
     void (*nearest_nic)(void *net, const weft_device_t *device, weft_net_nic_t *nic);
+    /* Optional, for weft_comm_route. Names the devices that carry a connected endpoint's data, from
+     * index 0 until it gives NULL. Names may repeat, and last as long as the endpoint. Default: all
+     * those of the probe. */
+    const char *(*device_name)(void *endpoint, int index);
 } weft_net_vtable_t;
 
 #ifdef __cplusplus
