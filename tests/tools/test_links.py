@@ -134,6 +134,13 @@ class LinksTest(ToolTest):
         report = self.report(2, script, code=1, WEFT_INIT_TIMEOUT="0.2")
         self.assertRegex(report["error"], "rank 1 never joined")
 
+    def test_what_was_measured_outlives_a_rank(self):
+        """Rank 1 dies on meeting rank 3, in the second round."""
+        script = f"{OWN_HOST}; [ $((WEFT_RANK % 2)) = 0 ] || export WEFT_PLUGIN_PATH={UNPLUGGED}"
+        report = self.report(4, script, code=1, TEST_DIE="1")
+        self.assertEqual(list(links_of(report)), [(0, 3), (1, 2)])
+        self.assertIn("rank 1 (host host1) is gone", report["error"])
+
     @needs_shaping
     def test_a_cut_link_and_a_slow_one(self):
         faults = [

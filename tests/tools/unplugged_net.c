@@ -1,4 +1,6 @@
-/* A net plugin with the best score between hosts, whose NIC never connects. */
+/* A net plugin with the best score between hosts, whose NIC never connects. With TEST_DIE set, an
+ * attempt ends the process. */
+#include <stdlib.h>
 #include <string.h>
 #include <weft/plugin/net.h>
 
@@ -13,6 +15,8 @@ static weft_status_t refuse(void *net, const weft_net_link_t *link, void **endpo
                             size_t *handle_bytes)
 {
     (void)link, (void)endpoint, (void)handle, (void)handle_bytes;
+    if (getenv("TEST_DIE"))
+        _Exit(0);
     return ((const weft_host_t *)net)->fail(WEFT_ERR_SYSTEM, "nic0 has no cable");
 }
 

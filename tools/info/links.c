@@ -10,6 +10,7 @@ typedef struct check {
     const options_t *options;
     audit_t audit;
     weft_comm_t *world;
+    mailbox_t *mailbox;
     int rank;
     int *residents; /* by host: its number of ranks */
     survey_t survey;
@@ -57,11 +58,10 @@ static weft_status_t learn_layout(check_t *check)
 /* A round-robin tournament, in which every two hosts meet once. */
 static int rounds_for_all_pairs(int hosts)
 {
-    return hosts < 2 ? 0 : (hosts - 1) | 1;
+    return (hosts - 1) | 1;
 }
 
-/* In each round one host would meet itself. It meets the last if their number is even, else none.
- */
+/* Each round leaves one host over. It meets the last if their number is even, and else none. */
 static int partner_of(int host, int hosts, int round)
 {
     int circle = rounds_for_all_pairs(hosts);
@@ -113,7 +113,7 @@ static void join_ends(survey_t *survey, link_end_t *ends, size_t count)
 }
 
 /* Results go to rank 0 after every turn, so that it can report them whatever happens later. */
-static weft_status_t take_turn(check_t *check, mailbox_t *mailbox, int turn, int peer)
+static weft_status_t take_turn(check_t *check, int turn, int peer)
 {
     array_t ends = {sizeof(link_end_t)};
     weft_status_t status = tree_broadcast(check->world, &ends); /* empty: the signal to start */
@@ -121,7 +121,7 @@ static weft_status_t take_turn(check_t *check, mailbox_t *mailbox, int turn, int
         return status;
     if (peer >= 0) {
         link_end_t *end = array_grow(&ends, 1);
-        weft_store_t store = mailbox_store(mailbox, peer, turn);
+        weft_store_t store = mailbox_store(check->mailbox, peer, turn);
         *end = (link_end_t){check->rank, peer};
         /* Or each pair would repeat the warnings that this rank has printed already. */
         pair_measure(check->options, &store, !check->audit.sets_log, end);
@@ -157,14 +157,13 @@ static weft_status_t measure_links(check_t *check)
     for (int host = 0; host < survey->hosts; host++)
         seats = check->residents[host] > seats ? check->residents[host] : seats;
 
-    mailbox_t *mailbox = mailbox_open(check->world);
+    check->mailbox = mailbox_open(check->world);
     for (int i = 0, turn = 0; i < rounds; i++) {
         /* A sample is spread over all rounds, so that a host meets near and far ones alike. */
         int round = (int)((int64_t)i * all / rounds);
         for (int seat = 0; seat < seats && status == WEFT_OK; seat++)
-            status = take_turn(check, mailbox, turn++, peer_in(check, round, seat));
+            status = take_turn(check, turn++, peer_in(check, round, seat));
     }
-    mailbox_close(mailbox);
     return status;
 }
 
@@ -198,6 +197,8 @@ int links_check(const options_t *options)
         SET_TEXT(text, "%s", weft_last_error());
         error = text;
     }
+    if (check.mailbox)
+        mailbox_close(check.mailbox);
 
     int code = EXIT_FAILURE;
     if (check.rank == 0) {

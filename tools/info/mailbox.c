@@ -75,7 +75,10 @@ static weft_status_t get(void *context, const char *key, void *value, size_t cap
                          size_t *bytes)
 {
     mailbox_t *mailbox = context;
-    weft_status_t status = WEFT_PENDING;
+    weft_status_t status = weft_comm_check(mailbox->world);
+    if (status != WEFT_OK) /* no mail will come */
+        return status;
+    status = WEFT_PENDING;
     pthread_mutex_lock(&mailbox->lock);
     for (size_t i = 0; i < mailbox->entries.count && status == WEFT_PENDING; i++) {
         const entry_t *entry = (const entry_t *)mailbox->entries.items + i;
