@@ -142,7 +142,8 @@ typedef struct weft_opts {
 
 /* A framework's key-value store, used during weft_comm_init only and from the calling thread only.
  * Each init needs a key space of its own. Keys are short strings; values are at most 4 KiB, which
- * `capacity` always holds. Both last for the call. A failure of either callback fails init. */
+ * `capacity` always holds. Both last for the call. A failure of either callback fails init.
+ * Unlike other callbacks, they may use the communicators of earlier inits. */
 typedef struct weft_store {
     size_t size;
     void *context;
