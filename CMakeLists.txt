@@ -20,7 +20,7 @@ else()
   add_subdirectory(examples)
   add_subdirectory(bench)
 endif()
-if(BUILD_TESTING)
+if(BUILD_TESTING OR NOT WEFT_PYTORCH)
   add_subdirectory(tests)
 endif()
 

@@ -1,3 +1,11 @@
+if(NOT BUILD_TESTING)
+  # Only the libraries of cases that weft-check runs.
+  foreach(folder harness collectives conformance rma fake-gpu device-plugins)
+    add_subdirectory(${folder})
+  endforeach()
+  return()
+endif()
+
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 

@@ -14,14 +14,24 @@ typedef struct algorithms {
     int count;
 } algorithms_t;
 
-static const char *forced;
+static const char *only_plugin, *forced;
 static bool reproducible;
+
+void algorithms_limit_to(const char *plugin)
+{
+    only_plugin = plugin;
+}
+
+/* tests/gpu does the same for the plugin that takes only device memory. */
+static bool is_wanted(const char *plugin)
+{
+    return only_plugin ? !strcmp(plugin, only_plugin) : strcmp(plugin, "gpu") != 0;
+}
 
 static void collect(void *context, const weft_plugin_report_t *plugin)
 {
     algorithms_t *found = context;
-    /* tests/gpu does the same for the plugin that takes only device memory. */
-    if (strcmp(plugin->kind, "coll") != 0 || !plugin->chosen || !strcmp(plugin->name, "gpu"))
+    if (strcmp(plugin->kind, "coll") != 0 || !plugin->chosen || !is_wanted(plugin->name))
         return;
     for (const char *line = plugin->algorithms; *line; line += strspn(line, "\n")) {
         int length = (int)strcspn(line, "\n");
@@ -134,10 +144,12 @@ void every_algorithm_reproducible(void)
     for_each_algorithm(on_either);
 }
 
+static int sought = ANY_COLLECTIVE;
+
 static void look_for_a_use(weft_comm_t *comm)
 {
     for (weft_collective_t collective = 0; collective < TEST_COLLECTIVES; collective++) {
-        if (takes(comm, collective)) {
+        if ((sought == ANY_COLLECTIVE || sought == (int)collective) && takes(comm, collective)) {
             test_flag_raise(FLAG_RAN);
             return;
         }
@@ -145,15 +157,47 @@ static void look_for_a_use(weft_comm_t *comm)
 }
 
 /* On layouts that the cases above use, so that none of them passes for want of anything to do. */
-static void require_a_use(const char *settings)
+static bool has_a_use(const char *settings)
 {
     run_on_hosts("aa", look_for_a_use, settings);
     if (!test_flag_count(FLAG_RAN))
         run_on_hosts("aabb", look_for_a_use, settings);
-    CHECK_THAT(test_flag_count(FLAG_RAN), "%s never ran, though it was forced", forced);
+    return test_flag_count(FLAG_RAN);
+}
+
+static _Noreturn void skip_as_unused(const char *name)
+{
+    test_skip("%s takes no %s%s of 1 or 100 floats in host memory, on one host or two", name,
+              reproducible ? "reproducible " : "",
+              sought == ANY_COLLECTIVE ? "call" : test_collective_name(sought));
+}
+
+static void require_a_use(const char *settings)
+{
+    if (has_a_use(settings))
+        return;
+    if (only_plugin)
+        skip_as_unused(forced);
+    FAIL("%s never ran, though it was forced", forced);
 }
 
 void every_algorithm_can_run(void)
 {
     for_each_algorithm(require_a_use);
+}
+
+static bool found_a_use;
+
+static void note_a_use(const char *settings)
+{
+    found_a_use = found_a_use || has_a_use(settings);
+}
+
+void algorithms_require(int collective, bool reproducibly)
+{
+    sought = collective;
+    reproducible = reproducibly;
+    for_each_algorithm(note_a_use);
+    if (!found_a_use)
+        skip_as_unused(only_plugin);
 }

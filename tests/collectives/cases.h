@@ -6,8 +6,16 @@
 
 /* Runs a job with a rank for each letter of `hosts`. */
 void run_on_hosts(const char *hosts, void (*body)(weft_comm_t *), const char *settings);
-/* Runs it over shm, over sockets, and on even, uneven and interleaved hosts. */
+/* Runs it on one host and on even, uneven and interleaved ones; and on sockets, unless WEFT_NET is
+ * set. */
 void run_everywhere(void (*body)(weft_comm_t *), const char *settings);
+
+/* Limits the every_algorithm cases to this plugin. One of its algorithms that takes no call here is
+ * then a reason to skip, since it may be meant for other layouts or memory. */
+void algorithms_limit_to(const char *plugin);
+/* Skips unless some algorithm of that plugin takes this weft_collective_t. */
+#define ANY_COLLECTIVE (-1)
+void algorithms_require(int collective, bool reproducibly);
 
 void check_special_values(weft_comm_t *comm, size_t count);
 void check_same_bits(weft_comm_t *comm, size_t count);

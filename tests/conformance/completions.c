@@ -2,6 +2,7 @@
 #include "faulty_plugin.h"
 #include "suite.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,9 @@ static void wrap_plugin(void)
 {
     CHECK_OK(
         weft_inspect(NULL, &(weft_inspector_t){sizeof(weft_inspector_t), NULL, remember_plugin}));
-    setenv("WEFT_NET", FAULTY_PLUGIN, 1);
+    char path[PATH_MAX];
+    test_module_path(path, "check-faults.so");
+    setenv("WEFT_NET", path, 1);
 }
 
 static weft_status_t pass_round_the_ring(weft_comm_t *comm, size_t bytes)

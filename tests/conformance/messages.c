@@ -40,6 +40,37 @@ void plugin_carries_the_traffic(weft_comm_t *comm)
     CHECK((test_rank() == 0 ? stats.bytes_sent : stats.bytes_received) >= LARGE);
 }
 
+/* One message is under way at a time, so that their order plays no part. */
+static void send_singly(weft_comm_t *comm, bool wipes_at_once)
+{
+    uint8_t *buffer = test_malloc(4 * MIB);
+    for (size_t bytes = 0; bytes <= 4 * MIB; bytes += bytes / 2 + 1) {
+        test_context("%zu bytes", bytes);
+        if (test_rank() == 0) {
+            test_fill(buffer, bytes, bytes);
+            CHECK_OK(weft_send(comm, buffer, bytes, 1, 0, NULL));
+            if (wipes_at_once)
+                memset(buffer, 0, bytes);
+            recv_filled(comm, 0, 1, 0, 0);
+        } else {
+            recv_filled(comm, bytes, 0, 0, bytes);
+            send_filled(comm, 0, 0, 0, 0);
+        }
+    }
+    free(buffer);
+}
+
+/* These two tell a damaged message from a send that ends too soon, which other cases cannot. */
+void each_size_arrives_whole(weft_comm_t *comm)
+{
+    send_singly(comm, false);
+}
+
+void ended_sends_free_their_buffer(weft_comm_t *comm)
+{
+    send_singly(comm, true);
+}
+
 /* There and back, at odd alignments and into more room than it needs. */
 static void bounce(weft_comm_t *comm, uint8_t *memory, size_t bytes)
 {

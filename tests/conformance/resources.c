@@ -39,6 +39,7 @@ void sleepers_wake_promptly(weft_comm_t *comm)
         int prompt = 0;
         for (int round = 0; round < 10; round++) {
             CHECK_OK(weft_barrier(comm, NULL));
+            test_barrier(); /* a lost wake-up in that one would shorten the next sleep */
             test_sleep(test_rank() == 0 ? 0.015 : 0);
             double sent = test_now();
             if (by_collective)

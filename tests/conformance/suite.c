@@ -22,10 +22,12 @@ static void run_with(test_job_t job, const char *more, void (*run)(const test_jo
 
 void in_each_setup(test_job_t job, void (*run)(const test_job_t *job))
 {
+    bool has_chosen = getenv("WEFT_COLL");
     /* Beside any other net plugin the shm collectives are off, and this is the same as the next. */
-    if (!strcasecmp(test_net(), "shm"))
+    if (has_chosen || !strcasecmp(test_net(), "shm"))
         run_with(job, "WEFT_HOST_ID=" ONE_HOST, run);
-    run_with(job, "WEFT_HOST_ID=" ONE_HOST " WEFT_COLL=p2p", run);
+    if (!has_chosen)
+        run_with(job, "WEFT_HOST_ID=" ONE_HOST " WEFT_COLL=p2p", run);
 
     char hosts[16] = "";
     CHECK(job.ranks < (int)sizeof hosts);

@@ -14,7 +14,7 @@
 #define ABORT_BOUND 1.0
 
 /* Calls `run` with the job as it is on one host, with collectives through the net plugin, and on
- * two hosts. `run` NULL: just runs them. */
+ * two hosts. If WEFT_COLL is set, those plugins serve throughout. `run` NULL: just runs them. */
 void in_each_setup(test_job_t job, void (*run)(const test_job_t *job));
 
 /* A message of test_fill's bytes. */
@@ -51,6 +51,8 @@ void check_within(const char *file, int line, double start, double bound);
 
 /* messages.c */
 void plugin_carries_the_traffic(weft_comm_t *comm);
+void each_size_arrives_whole(weft_comm_t *comm);
+void ended_sends_free_their_buffer(weft_comm_t *comm);
 void sizes_around_powers_of_two(weft_comm_t *comm);
 void every_small_size(weft_comm_t *comm);
 void weft_memory_on_either_side(weft_comm_t *comm);

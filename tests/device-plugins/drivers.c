@@ -25,7 +25,9 @@ static void check_all_is_host(void)
 void host_programs_meet_no_driver(void)
 {
     const char *node = is_cuda() ? "/dev/nvidiactl" : "/dev/kfd";
-    if (access(node, F_OK) == 0 || (is_cuda() && access("/dev/dxg", F_OK) == 0))
+    if (is_vendors())
+        rig_probe(false);
+    else if (access(node, F_OK) == 0 || (is_cuda() && access("/dev/dxg", F_OK) == 0))
         MUST(rig_probe(false));
     else
         CHECK_FAILS(rig_probe(false), WEFT_ERR_UNSUPPORTED, node);
@@ -84,7 +86,8 @@ void devices_are_listed(void)
         MUST(calls->device_at(state, i, &again));
         CHECK(again == device && device->calls == calls && device->index == i && *device->name);
         CHECK_EQUAL(device->memory, test_gpu_memory());
-        CHECK_EQUAL(strspn(device->pci_address, "0123456789abcdef:."), strlen("0000:3b:00.0"));
+        if (*device->pci_address || !is_vendors())
+            CHECK_EQUAL(strspn(device->pci_address, "0123456789abcdef:."), strlen("0000:3b:00.0"));
         unsigned flags;
         int active = 0;
         if (is_cuda())

@@ -1,7 +1,6 @@
-#include "rig.h"
+#include "suites.h"
 
-#define AS_CASE(name, count) {#name, .job = {.ranks = (count), .main = (name)}},
-
-static const test_case_t cases[] = {DEVICE_CASES(AS_CASE)};
-
-TEST_MAIN(cases)
+int main(int argc, char **argv)
+{
+    return test_main(argc, argv, device_suite.cases, device_suite.count, false);
+}

@@ -66,7 +66,8 @@ void virtual_mappings_come_by_segment(void)
     weft_allocation_t segment = describe(second + 1);
     CHECK(segment.is_virtual && segment.bytes == TEST_GPU_SEGMENT &&
           segment.id != describe(base).id);
-    CHECK_FAILS(calls->ipc_export(&segment, handle), WEFT_ERR_UNSUPPORTED, "no IPC handle");
+    if (!is_vendors())
+        CHECK_FAILS(calls->ipc_export(&segment, handle), WEFT_ERR_UNSUPPORTED, "no IPC handle");
 
     fill_device(base, BYTES, 1);
     MUST(calls->copy(queue, second - 100, base, BYTES));
@@ -125,6 +126,8 @@ void handles_open_in_another_process(void)
     char handle[WEFT_DEVICE_HANDLE_BYTES], path[4096];
     snprintf(path, sizeof path, "%s/handle", test_directory());
     rig_start();
+    if (is_vendors() && !calls->ipc_export)
+        test_skip("the plugin has no ipc_export");
     void *memory = test_gpu_alloc(BYTES), *base;
     if (test_rank() == 0) {
         fill_device(memory, BYTES, 1);

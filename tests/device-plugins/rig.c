@@ -1,7 +1,6 @@
 #include "rig.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -29,16 +28,31 @@ static void log_line(const weft_job_t *from, weft_log_level_t level, const char 
     CHECK_THAT(level != WEFT_LOG_WARN, "the plugin warns: %s", format);
 }
 
-static const weft_host_t host = {.size = sizeof host, .log = log_line, .fail = fail};
-static const weft_job_t job = {.size = sizeof job, .ranks = 1};
+static weft_host_t host = {.size = sizeof host, .log = log_line, .fail = fail};
+static const weft_job_t *job = &(const weft_job_t){.size = sizeof *job, .ranks = 1};
+static const weft_plugin_t *adopted;
+
+void rig_adopt(const weft_plugin_t *plugin, const weft_host_t *core, const weft_job_t *core_job)
+{
+    adopted = plugin;
+    host = *core;
+    host.size = sizeof host;
+    host.fail = fail;
+    job = core_job;
+}
+
+bool is_vendors(void)
+{
+    return adopted;
+}
 
 static const weft_plugin_t *load_plugin(void)
 {
-    /* From this program, since the build may have been carried to a machine with a card. */
-    char program[PATH_MAX], path[PATH_MAX + 64];
-    CHECK(realpath("/proc/self/exe", program));
-    snprintf(path, sizeof path, "%s/../../lib/weft/weft-device-%s.so", dirname(program),
-             test_gpu_plugin());
+    if (adopted)
+        return adopted;
+    char file[64], path[PATH_MAX];
+    snprintf(file, sizeof file, "weft-device-%s.so", test_gpu_plugin());
+    test_module_path(path, file);
     void *library = dlopen(path, RTLD_NOW);
     CHECK_THAT(library, "%s", dlerror());
     return ((__typeof__(weft_plugin_entry) *)dlsym(library, "weft_plugin_entry"))(&host)[0];
@@ -47,7 +61,7 @@ static const weft_plugin_t *load_plugin(void)
 weft_status_t rig_probe(bool named)
 {
     weft_probe_t probe = {.size = sizeof probe, .named = named};
-    weft_status_t status = load_plugin()->probe(&host, &job, &probe);
+    weft_status_t status = load_plugin()->probe(&host, job, &probe);
     CHECK(status != WEFT_OK || probe.score > 0);
     return status;
 }
@@ -55,7 +69,7 @@ weft_status_t rig_probe(bool named)
 void rig_open(void)
 {
     calls = load_plugin()->vtable;
-    MUST(calls->open(&host, &job, &state));
+    MUST(calls->open(&host, job, &state));
 }
 
 void rig_start(void)

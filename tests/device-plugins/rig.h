@@ -13,8 +13,14 @@ extern void *queue;
 /* What the plugin last gave as the reason for a failure. */
 extern _Thread_local char reason[1024];
 
-#define CHECK_FAILS(call, status, part) (CHECK_STATUS(call, status), CHECK_CONTAINS(reason, part))
+#define CHECK_FAILS(call, status, part) \
+    (CHECK_STATUS(call, status), CHECK_CONTAINS(reason, is_vendors() ? "" : (part)))
 #define MUST(call) (CHECK_THAT((call) == WEFT_OK, "%s failed: %s", #call, reason))
+
+/* Takes a vendor's plugin instead, which may word its failures as it likes, and gives it the core's
+ * services. */
+void rig_adopt(const weft_plugin_t *plugin, const weft_host_t *core, const weft_job_t *core_job);
+bool is_vendors(void);
 
 weft_status_t rig_probe(bool named);
 /* Opens the plugin, and leaves the driver alone. */

@@ -6,6 +6,9 @@ target_include_directories(test_gpu_headers INTERFACE . ../gpu ../harness ${plug
 
 weft_add_library(test_gpu SOURCES ../gpu/gpu.c LIBRARIES test_gpu_headers test_harness ${CMAKE_DL_LIBS})
 target_compile_definitions(test_gpu PRIVATE FAKE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+if(NOT BUILD_TESTING)
+  return()
+endif()
 
 # add_fake(FOLDER NAME SOVERSION HIP_VERSION SOURCE...)
 function(add_fake folder name soversion hip)

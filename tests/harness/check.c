@@ -16,10 +16,10 @@ void test_context(const char *format, ...)
     va_end(arguments);
 }
 
-void case_exit(bool print)
+void case_exit(bool failed)
 {
     fflush(NULL);
-    if (print && test_rank() < 0)
+    if (case_state->output >= (failed ? OUTPUT_ON_FAILURE : OUTPUT_ALWAYS) && test_rank() < 0)
         jobs_print_stderr();
     _exit(0);
 }
@@ -41,7 +41,7 @@ void test_fail(const char *file, int line, const char *format, ...)
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
 
-    const char *last_error = weft_last_error();
+    const char *last_error = strstr(weft_last_error(), "No call has") ? "" : weft_last_error();
     if (test_rank() >= 0)
         snprintf(who, sizeof who, "rank %d of %d", test_rank(), test_ranks());
     snprintf(reason, sizeof reason, "%s:%d: %s: %s%s%s%s%.1024s", file, line, who, what,

@@ -57,6 +57,12 @@ typedef struct test_case {
     double time_limit; /* seconds, four times as many under a sanitizer; 0: 60 */
 } test_case_t;
 
+/* A table of cases that a test program and weft-check both run. */
+typedef struct test_suite {
+    const test_case_t *cases;
+    size_t count;
+} test_suite_t;
+
 /* Cases named after their function. Further members may follow, by name. */
 #define TEST_SUPERVISED(function, ...)                  \
     {                                                   \
@@ -189,6 +195,8 @@ size_t test_peak_resident_bytes(void);
 void test_reset_peak_resident(void);
 /* Skips unless the machine and the control group have this much to spare. */
 void test_require_memory(size_t bytes);
+/* Writes the path, of at most PATH_MAX bytes, of a file in the folder of weft's own plugins. */
+void test_module_path(char *path, const char *file);
 /* Runs a shell command and returns its exit code. */
 int test_shell(const char *format, ...) TEST_PRINTF(1);
 

@@ -167,7 +167,7 @@ static void set_environment(const test_run_t *run)
         setenv("WEFT_HOST_ID", (char[]){run->job.hosts[own_rank], '\0'}, 1);
     if (run->job.hosts && *test_net() && strcasecmp(test_net(), "socket") != 0) {
         char nets[PATH_MAX + 16];
-        snprintf(nets, sizeof nets, "%s,socket", test_net());
+        snprintf(nets, sizeof nets, "%s,socket", getenv("WEFT_NET"));
         setenv("WEFT_NET", nets, 1);
     }
     if (run->job.settings)

@@ -1,8 +1,10 @@
 /* Time, memory, flags and namespaces. */
 #include "case.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <net/if.h>
 #include <sched.h>
 #include <signal.h>
@@ -116,6 +118,15 @@ void test_require_memory(size_t bytes)
     for (size_t i = 0; i < TEST_COUNT(limits); i++)
         if (limits[i] < bytes)
             test_skip("needs %zu MiB of memory, and %zu are free", bytes >> 20, limits[i] >> 20);
+}
+
+void test_module_path(char *path, const char *file)
+{
+    Dl_info library;
+    char place[PATH_MAX];
+    CHECK(dladdr(weft_version(), &library) && realpath(library.dli_fname, place));
+    snprintf(path, PATH_MAX, "%s/weft/%s", dirname(place), file);
+    CHECK_THAT(!access(path, R_OK), "cannot read %s: %m; install weft again", path);
 }
 
 int test_shell(const char *format, ...)

@@ -73,6 +73,11 @@ const char *test_net(void)
     return net_under_test;
 }
 
+void case_set_net(const char *net)
+{
+    snprintf(net_under_test, sizeof net_under_test, "%s", net);
+}
+
 static void clean_environment(bool conformance)
 {
     for (size_t i = 0; environ[i];) {
@@ -101,7 +106,7 @@ static double time_limit(const test_case_t *test)
     return TEST_SANITIZED ? seconds * SANITIZER_SLOWDOWN : seconds;
 }
 
-static _Noreturn void supervise(const test_case_t *test, const options_t *options)
+static _Noreturn void supervise(const test_case_t *test)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -110,7 +115,7 @@ static _Noreturn void supervise(const test_case_t *test, const options_t *option
     else
         test_job_run(&test->job);
     jobs_wait_all();
-    case_exit(options->verbose);
+    case_exit(false);
 }
 
 /* Returns a signal that told this program to stop, or 0. The supervisor is left unreaped, so that
@@ -142,7 +147,7 @@ static void fail_case(const char *reason)
     case_state->verdict = VERDICT_FAILED;
 }
 
-static void run_case(const test_case_t *test, const options_t *options)
+static void run_supervisor(const test_case_t *test)
 {
     const char *temporary = getenv("TMPDIR");
     snprintf(case_state->directory, sizeof case_state->directory, "%s/weft-test-XXXXXX",
@@ -165,7 +170,7 @@ static void run_case(const test_case_t *test, const options_t *options)
     pid_t supervisor = fork();
     if (supervisor == 0) {
         sigprocmask(SIG_SETMASK, &before, NULL);
-        supervise(test, options);
+        supervise(test);
     } else if (supervisor < 0) {
         fail_case("cannot fork");
     } else {
@@ -186,6 +191,33 @@ static void run_case(const test_case_t *test, const options_t *options)
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (stop)
         raise(stop);
+}
+
+static void prepare_for_cases(void)
+{
+    case_state =
+        mmap(NULL, sizeof *case_state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (case_state == MAP_FAILED) {
+        perror("mmap");
+        exit(EXIT_FAILURE);
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+verdict_t case_run(const test_case_t *test, case_output_t output)
+{
+    if (!case_state)
+        prepare_for_cases();
+    memset(case_state, 0, sizeof *case_state);
+    case_state->output = output;
+    if (TEST_SANITIZED && (test->flags & TEST_HEAVY)) {
+        case_state->verdict = VERDICT_SKIPPED;
+        snprintf(case_state->reason, sizeof case_state->reason, "too heavy for a sanitizer");
+    } else {
+        run_supervisor(test);
+    }
+    return case_state->verdict;
 }
 
 static bool is_chosen(const test_case_t *test, const options_t *options)
@@ -226,14 +258,7 @@ static verdict_t run_and_report(const test_case_t *test, const options_t *option
 {
     static const char *const words[] = {"ok", "skipped", "FAILED"};
     double start = test_now();
-    memset(case_state, 0, sizeof *case_state);
-    if (TEST_SANITIZED && (test->flags & TEST_HEAVY)) {
-        case_state->verdict = VERDICT_SKIPPED;
-        snprintf(case_state->reason, sizeof case_state->reason, "too heavy for a sanitizer");
-    } else {
-        run_case(test, options);
-    }
-    verdict_t verdict = case_state->verdict;
+    verdict_t verdict = case_run(test, options->verbose ? OUTPUT_ALWAYS : OUTPUT_ON_FAILURE);
     printf("%-7s %s (%.2f s)%s%s\n", words[verdict], test->name, test_now() - start,
            verdict ? "\n    " : "", case_state->reason);
     return verdict;
@@ -256,17 +281,8 @@ int test_main(int argc, char **argv, const test_case_t *cases, size_t count, boo
             fprintf(stderr, "Set WEFT_NET to the name or path of the one plugin to test.\n");
             return EXIT_USAGE;
         }
-        snprintf(net_under_test, sizeof net_under_test, "%s", net);
+        case_set_net(net);
     }
-
-    case_state =
-        mmap(NULL, sizeof *case_state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (case_state == MAP_FAILED) {
-        perror("mmap");
-        return EXIT_FAILURE;
-    }
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    signal(SIGCHLD, SIG_DFL);
     setvbuf(stdout, NULL, _IOLBF, 0);
 
     int totals[VERDICT_FAILED + 1] = {0};

@@ -1,4 +1,10 @@
-weft_add_conformance_test(rma SOURCES failures.c gin.c main.c refusals.c signals.c suite.c transfers.c)
+weft_add_library(test_rma_suite SOURCES cases.c failures.c gin.c refusals.c signals.c suite.c transfers.c
+                 LIBRARIES test_harness m)
+if(NOT BUILD_TESTING)
+  return()
+endif()
+
+weft_add_conformance_test(rma SOURCES main.c LIBRARIES test_rma_suite)
 weft_register_cases(rma.message-on-shm PROGRAM rma SETTINGS WEFT_NET=shm WEFT_RMA=message)
 
 foreach(language cuda hip)
