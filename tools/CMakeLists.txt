@@ -53,3 +53,13 @@ weft_add_tool(weft-tune SUMMARY "find the fastest algorithms for a job's layout"
   SOURCES tune/main.c tune/merge.c tune/options.c tune/plan.c tune/race.c tune/report.c tune/save.c
           tune/timing.c
   LIBRARIES weft_calls weft_table)
+
+# For vendors, so not in the wheel. Its cases are those of the suites in tests/.
+if(NOT WEFT_PYTORCH)
+  weft_add_tool(weft-check SUMMARY "check a plugin against the rules of its kind"
+    SOURCES check/coll.c check/device.c check/main.c check/net.c check/rma.c check/rules.c
+            check/subject.c check/tuner.c
+    LIBRARIES test_collectives_suite test_conformance_suite test_device_suite test_rma_suite)
+  weft_add_module(check-tap SOURCES check/tap.c)
+  add_dependencies(weft-check check-tap)
+endif()

@@ -17,6 +17,10 @@ target_link_libraries(weft-net-unplugged PRIVATE weft_api)
 set_target_properties(weft-net-unplugged PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unplugged)
 
+# One of its rules is a bound on how long a sleeper takes to wake.
+weft_add_script_test(check)
+set_tests_properties(tools.check PROPERTIES RUN_SERIAL TRUE)
+
 weft_add_conformance_test(mesh SOURCES mesh.c)
 
 # The two benchmarks with sabotage.c between them and the library.

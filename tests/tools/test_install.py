@@ -43,6 +43,12 @@ class MovedInstallTest(ToolTest):
         self.assertEqual(folders, {os.path.realpath(self.prefix / "lib/weft")})
         self.assertIn("correct", self.call(self.prefix / "bin/weft-bench", "-n1", "8").stdout)
 
+    def test_weft_check_finds_its_own_parts(self):
+        plugin = self.prefix / "lib/weft/weft-net-socket.so"
+        result = self.call(self.prefix / "bin/weft-check", "--rule", "net.eager", plugin)
+        self.assertIn("ok       net.eager", result.stdout)
+        self.assertTrue((self.prefix / "lib/weft/check-faults.so").exists())
+
     def test_pkg_config(self):
         search = {"PKG_CONFIG_PATH": str(self.prefix / "lib/pkgconfig")}
         flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", "weft", **search).stdout)

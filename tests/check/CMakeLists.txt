@@ -1,0 +1,7 @@
+# For tools.check. These plugins misuse memory on purpose, so a sanitizer has nothing to add.
+if(NOT WEFT_SANITIZE)
+  add_library(flawed MODULE coll.c device.c entry.c net.c rma.c tuner.c)
+  target_link_libraries(flawed PRIVATE weft_api ${CMAKE_DL_LIBS})
+  target_compile_definitions(flawed PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR}/lib/weft")
+  set_target_properties(flawed PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

@@ -1,0 +1,42 @@
+/* The carrier "message". With signal-first, a signal overtakes the put before it. */
+#include "flawed.h"
+
+#include <weft/plugin/rma.h>
+
+#define HOLD_PASSES 2000
+
+static weft_rma_vtable_t sound, flawed;
+static weft_rma_op_t *held;
+static void *held_link;
+static int passes_left;
+
+static weft_status_t post_signal_first(void *link, weft_rma_op_t *op, bool more)
+{
+    if (!held && op->action == WEFT_RMA_PUT) {
+        held = op, held_link = link, passes_left = 0;
+        return WEFT_OK;
+    }
+    if (held && op->action != WEFT_RMA_SIGNAL)
+        return WEFT_PENDING;
+    passes_left = HOLD_PASSES;
+    return sound.post(link, op, more);
+}
+
+static weft_status_t release_in_time(void *link)
+{
+    if (held && link == held_link && passes_left-- <= 0 && sound.post(link, held, false) == WEFT_OK)
+        held = NULL;
+    return sound.progress(link);
+}
+
+weft_plugin_t flawed_rma(const weft_host_t *host)
+{
+    weft_plugin_t plugin = *sound_plugin("weft-rma-message.so", host);
+    flawed = sound = *(const weft_rma_vtable_t *)plugin.vtable;
+    if (has_flaw("signal-first")) {
+        flawed.post = post_signal_first;
+        flawed.progress = release_in_time;
+    }
+    plugin.vtable = &flawed;
+    return plugin;
+}
