@@ -43,7 +43,8 @@ static void collect(void *context, const weft_plugin_report_t *plugin)
 
 static void for_each_algorithm(void (*run)(const char *settings))
 {
-    algorithms_t found = {0};
+    static algorithms_t found;
+    found.count = 0;
     CHECK_OK(weft_inspect(NULL, &(weft_inspector_t){sizeof(weft_inspector_t), &found, collect}));
     CHECK(found.count > 0);
     for (int i = 0; i < found.count; i++) {

@@ -107,7 +107,7 @@ static void print_contract(const rule_t *rule)
     for (const char *at = rule->contract; *at; at += strspn(at, "; "), label = "") {
         int length = (int)strcspn(at, ";");
         printf("%*s%-*sweft/%s%.*s\n", MARGIN, "", LABEL_WIDTH, label,
-               strncmp(at, "weft.h", 6) && strncmp(at, "gin.h", 5) ? "plugin/" : "", length, at);
+               strstr(at, "weft.h") == at ? "" : "plugin/", length, at);
         at += length;
     }
 }
