@@ -5,6 +5,17 @@ foreach(example allreduce experts recovery)
   set_target_properties(example-${example} PROPERTIES OUTPUT_NAME ${example})
 endforeach()
 
+# Each of these folders is a project of its own, for use outside this tree. They are built here too,
+# and not installed, for the sake of the warnings, the linter and the test suites.
+foreach(kind net rma coll tuner)
+  file(GLOB source CONFIGURE_DEPENDS ${kind}-plugin/*.c)
+  cmake_path(GET source STEM name)
+  add_library(example-${kind}-plugin MODULE ${source})
+  target_link_libraries(example-${kind}-plugin PRIVATE weft_api)
+  set_target_properties(example-${kind}-plugin PROPERTIES PREFIX "" OUTPUT_NAME weft-${kind}-${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+
 find_package(CUDAToolkit QUIET)
 if(TARGET CUDA::cuda_driver)
   weft_ptx_compiler_works("${CUDAToolkit_NVCC_EXECUTABLE}" nvcc_works)

@@ -36,3 +36,12 @@ target_link_libraries(sabotaged-grid PRIVATE test_sabotage weft_grid)
 add_executable(staged-tune $<TARGET_OBJECTS:weft-tune> staged_clock.c)
 target_link_libraries(staged-tune PRIVATE test_sabotage weft_calls weft_table)
 target_link_options(staged-tune PRIVATE LINKER:--wrap=cli_now,--wrap=weft_reduce_scatter)
+
+weft_add_script_test(doc_samples)
+weft_add_script_test(example_plugins)
+
+# The long run puts the example transport through the whole suite.
+weft_register_cases(conformance.example PROGRAM conformance
+                    SETTINGS WEFT_PLUGIN_PATH=${PROJECT_BINARY_DIR}/examples WEFT_NET=unix
+                    USUAL every_small_size truncation_gives_both_sizes unexpected_in_reverse_order
+                          ended_sends_outlive_their_sender)

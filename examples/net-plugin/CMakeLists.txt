@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.20)
+project(weft-net-unix C)
+find_package(weft 0.1 REQUIRED)
+
+add_library(weft-net-unix MODULE unix.c)
+target_link_libraries(weft-net-unix PRIVATE weft::plugin)
+target_compile_definitions(weft-net-unix PRIVATE _GNU_SOURCE)
+target_link_options(weft-net-unix PRIVATE LINKER:--no-undefined)
+set_target_properties(weft-net-unix PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+install(TARGETS weft-net-unix LIBRARY DESTINATION lib/weft)
