@@ -5,9 +5,8 @@ import json
 import shutil
 import unittest
 
-from common import BUILD, SANITIZE, SOURCE, ToolTest
+from common import BUILD, SOURCE, ToolTest
 
-FLAGS = f"-fsanitize={SANITIZE}" if SANITIZE else ""
 SIZES = "8,20K,200K"
 
 
@@ -19,8 +18,7 @@ class ExamplePluginsTest(ToolTest):
 
     def install(self, kind):
         source = shutil.copytree(SOURCE / f"examples/{kind}-plugin", self.work / kind)
-        options = [f"-DCMAKE_PREFIX_PATH={self.prefix}", f"-DCMAKE_C_FLAGS={FLAGS}"]
-        self.call("cmake", "-S", source, "-B", source / "build", *options)
+        self.call("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.call("cmake", "--build", source / "build")
         self.call("cmake", "--install", source / "build", "--prefix", self.prefix)
 
