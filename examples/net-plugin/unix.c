@@ -20,8 +20,17 @@
 #include <unistd.h>
 #include <weft/plugin/net.h>
 
+#define VERSION 1         /* of the handle and the packets */
 #define MAX_PAYLOAD 32768 /* of one packet; a multiple of 64, as `place` requires */
 #define BATCH 16          /* bounds the endpoints, and the packets of each, in one `progress` */
+
+/* The address is one that the kernel picks from the abstract namespace, so there is no file to
+ * leave behind. */
+typedef struct handle {
+    uint32_t version;
+    socklen_t address_bytes;
+    struct sockaddr_un address;
+} handle_t;
 
 typedef enum packet_kind {
     EAGER,
@@ -314,8 +323,6 @@ static void unix_endpoint_close(void *endpoint)
     free(endpoint);
 }
 
-/* Each side's handle is the address of its socket, which the kernel picks from the abstract
- * namespace, so there is no file to leave behind. */
 static weft_status_t unix_endpoint_open(void *state, const weft_net_link_t *link, void **result,
                                         void *handle, size_t *handle_bytes)
 {
@@ -330,23 +337,23 @@ static weft_status_t unix_endpoint_open(void *state, const weft_net_link_t *link
     TAILQ_INIT(&endpoint->offered);
     TAILQ_INIT(&endpoint->fetching);
 
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    socklen_t bytes = sizeof(address);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address.sun_family)) ||
-        getsockname(fd, (struct sockaddr *)&address, &bytes) ||
+    handle_t own = {VERSION, sizeof(own.address), {.sun_family = AF_UNIX}};
+    struct sockaddr *address = (struct sockaddr *)&own.address;
+    if (fd < 0 || bind(fd, address, sizeof(sa_family_t)) ||
+        getsockname(fd, address, &own.address_bytes) ||
         (link->leads && (listen(fd, BATCH) || watch(endpoint, EPOLL_CTL_ADD, EPOLLIN)))) {
         weft_status_t status = refused(net->host, "make a socket");
         unix_endpoint_close(endpoint);
         return status;
     }
-    memcpy(handle, &address, bytes);
-    *handle_bytes = bytes;
+    memcpy(handle, &own, sizeof(own));
+    *handle_bytes = sizeof(own);
     *result = endpoint;
     return WEFT_OK;
 }
 
 /* Any process may connect to the listener, but only the peer can do so from the peer's address. */
-static weft_status_t accept_peer(endpoint_t *endpoint, const struct sockaddr_un *peer, size_t bytes)
+static weft_status_t accept_peer(endpoint_t *endpoint, const handle_t *peer)
 {
     struct sockaddr_un caller;
     socklen_t caller_bytes = sizeof(caller);
@@ -354,7 +361,7 @@ static weft_status_t accept_peer(endpoint_t *endpoint, const struct sockaddr_un 
                                             SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd < 0)
         return errno == EAGAIN ? WEFT_PENDING : refused(endpoint->net->host, "accept the peer");
-    if (caller_bytes != bytes || memcmp(&caller, peer, bytes) != 0) {
+    if (caller_bytes != peer->address_bytes || memcmp(&caller, &peer->address, caller_bytes) != 0) {
         close(fd);
         return WEFT_PENDING;
     }
@@ -363,9 +370,9 @@ static weft_status_t accept_peer(endpoint_t *endpoint, const struct sockaddr_un 
     return WEFT_OK;
 }
 
-static weft_status_t call_peer(endpoint_t *endpoint, const struct sockaddr_un *peer, size_t bytes)
+static weft_status_t call_peer(endpoint_t *endpoint, const handle_t *peer)
 {
-    if (connect(endpoint->fd, (const struct sockaddr *)peer, (socklen_t)bytes) == 0)
+    if (connect(endpoint->fd, (const struct sockaddr *)&peer->address, peer->address_bytes) == 0)
         return WEFT_OK;
     return errno == EAGAIN ? WEFT_PENDING : refused(endpoint->net->host, "connect to the peer");
 }
@@ -374,14 +381,15 @@ static weft_status_t unix_endpoint_connect(void *state, const void *handle, size
 {
     endpoint_t *endpoint = state;
     const weft_host_t *host = endpoint->net->host;
-    struct sockaddr_un peer = {0};
-    if (handle_bytes <= sizeof(peer.sun_family) || handle_bytes > sizeof(peer))
-        return host->fail(WEFT_ERR_PLUGIN, "the peer's handle of %zu bytes is no Unix address",
-                          handle_bytes);
-    memcpy(&peer, handle, handle_bytes);
+    handle_t peer = {0};
+    if (handle_bytes == sizeof(peer))
+        memcpy(&peer, handle, sizeof(peer));
+    if (peer.version != VERSION || peer.address_bytes > sizeof(peer.address))
+        return host->fail(WEFT_ERR_PLUGIN,
+                          "the peer has another version of unix; give all ranks the same");
 
-    weft_status_t status = endpoint->link->leads ? accept_peer(endpoint, &peer, handle_bytes)
-                                                 : call_peer(endpoint, &peer, handle_bytes);
+    weft_status_t status =
+        endpoint->link->leads ? accept_peer(endpoint, &peer) : call_peer(endpoint, &peer);
     if (status != WEFT_OK)
         return status;
     if (watch(endpoint, EPOLL_CTL_ADD, EPOLLIN))

@@ -18,7 +18,9 @@ class ExamplePluginsTest(ToolTest):
 
     def install(self, kind):
         source = shutil.copytree(SOURCE / f"examples/{kind}-plugin", self.work / kind)
-        self.call("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.call(
+            "cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        )
         self.call("cmake", "--build", source / "build")
         self.call("cmake", "--install", source / "build", "--prefix", self.prefix)
 
