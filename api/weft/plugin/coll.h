@@ -98,8 +98,8 @@ typedef struct weft_coll_message {
      * or at any later progress, and must not call the host. */
     void (*consume)(struct weft_coll_message *message, size_t offset, const void *data,
                     size_t bytes);
-    bool done;         /* set by the core */
-    uint64_t core[48]; /* the core's */
+    bool done;         /* cleared and then set by the core */
+    uint64_t core[48]; /* the core's; needs no clearing */
 } weft_coll_message_t;
 
 /* For use inside `start` and `progress`; `mismatch` also inside `audit`. */
@@ -140,7 +140,8 @@ typedef struct weft_coll_vtable {
      * meet its peers, or a mismatch would pass. A small call should not allocate once warm. */
     weft_status_t (*start)(void *coll, const weft_coll_call_t *call,
                            const weft_coll_choice_t *choice);
-    /* Required. Carries on, and returns as `start` does. Sets `*moved` if it did anything. */
+    /* Required. Carries on, and returns as `start` does. Sets `*moved` if it did anything, and
+     * never clears it. */
     weft_status_t (*progress)(void *coll, bool *moved);
     /* Optional. The core is about to sleep during a call. WEFT_PENDING: there is work, so it must
      * not. WEFT_OK: a peer that gives `progress` work will cause the host's `wake`. Default: the

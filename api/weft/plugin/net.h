@@ -64,7 +64,7 @@ typedef struct weft_net_host {
                                uint64_t length, uint64_t ticket);
     /* In a fetch, instead of copying from the plugin's memory to op->buffer: lets the receiver
      * reduce straight from there. Use it for all of an operation's bytes or for none, in order,
-     * each piece but the last a multiple of 64 bytes. */
+     * each piece but the last a multiple of 64 bytes. A piece may be empty. */
     void (*place)(weft_net_op_t *op, uint64_t offset, const void *data, size_t bytes);
     /* An operation that was pending has succeeded. Operations may complete in any order. */
     void (*complete)(weft_net_op_t *op);
@@ -105,7 +105,8 @@ typedef struct weft_net_vtable {
     /* Required. Connects to the peer's handle, which came off the wire and lasts for the call. It
      * is called again, with `progress` in between, while it gives WEFT_PENDING. The peer may be
      * long in making its own first call, and may not send before both sides have given WEFT_OK. If
-     * either fails, both close and try the next plugin. */
+     * either fails, both close and try the next plugin. Meanwhile the core sleeps no longer than a
+     * millisecond, so `arm` need not cover the handshake. */
     weft_status_t (*endpoint_connect)(void *endpoint, const void *handle, size_t handle_bytes);
     /* Required. Frees the endpoint at once, in any state, with no help from the peer. Its pending
      * operations and tickets are dropped without callbacks. From then on nothing writes to their
@@ -114,7 +115,8 @@ typedef struct weft_net_vtable {
 
     /* Required. Sends reliably, queueing without limit. WEFT_OK: the buffer is free already.
      * WEFT_PENDING: `complete` follows. A failure breaks the endpoint. The message must go on to
-     * arrive while only `progress` is called. A small send should not allocate. */
+     * arrive while only `progress` is called. A small send should not allocate. If the peer has
+     * closed, give WEFT_PENDING, and let `progress` hand over its last messages before `broken`. */
     weft_status_t (*send)(void *endpoint, weft_net_op_t *op);
     /* Required if the plugin announces. Redeems a ticket, once, in any order: brings the first
      * op->length bytes of the payload, which may be fewer than announced or none, and drops the

@@ -23,7 +23,8 @@
  *
  * Manners. Never exit, print, install a signal handler, raise SIGPIPE or leave a file behind. Open
  * descriptors close-on-exec, move them off 0 to 2, which the program may have closed, expect them
- * to be numbered above 1023, and expect EINTR. */
+ * to be numbered above 1023, and expect EINTR. A forked child keeps copies of them, so shut a
+ * socket down before closing it, or its peer may never learn. */
 #ifndef WEFT_PLUGIN_PLUGIN_H
 #define WEFT_PLUGIN_PLUGIN_H
 

@@ -64,8 +64,9 @@ typedef enum weft_rma_action {
     WEFT_RMA_COMPARE_SWAP /* stores `operand` if it finds `compare`, and sets `old` */
 } weft_rma_action_t;
 
-/* One operation, already checked. The core owns it, and keeps it until it is done or the link is
- * closed. */
+/* One operation. The core owns it, and keeps it until it is done or the link is closed. It is
+ * checked against the length that the peer stated, which the peer's side must not rely on: there
+ * the range is checked again, by the NIC, the plugin or `accept`. */
 typedef struct weft_rma_op {
     size_t size;
     weft_rma_action_t action;

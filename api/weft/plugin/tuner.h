@@ -26,7 +26,8 @@ typedef struct weft_tuner_vtable {
     uint64_t (*fingerprint)(void *tuner);
     /* Required. Sets or edits `seconds` and `chunk_bytes` of each choice, and nothing else. The
      * core owns the arguments and caches the outcome. Of equal prices the first wins. The shape
-     * may have a collective, type or operator that is newer than the tuner. */
+     * may have a collective, type or operator that is newer than the tuner. Each choice comes as
+     * the tuners before left it, and any price may be overruled. */
     void (*price)(void *tuner, const weft_group_t *group, const weft_coll_shape_t *shape,
                   weft_coll_choice_t *const *choices, size_t count);
 } weft_tuner_vtable_t;
