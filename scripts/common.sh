@@ -43,7 +43,8 @@ install_build_packages() {
 install_test_packages() {
     local cross=()
     [[ $(uname -m) != x86_64 ]] || cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
-    install_build_packages libcmocka-dev libseccomp-dev iproute2 python3 file "${cross[@]}" "$@"
+    install_build_packages libcmocka-dev libseccomp-dev abigail-tools iproute2 python3 file \
+        "${cross[@]}" "$@"
 }
 
 install_guest_packages() {
