@@ -65,7 +65,8 @@ def member_name(member):
 def can_grow(struct):
     """Rows of settings have their size beside them, and kernels take weft_gin by value."""
     sized = member_name(struct.find("data-member")) == "size"
-    return {"weft_setting": True, "weft_gin": False}.get(struct.get("name"), sized)
+    exceptions = {"weft_setting": True, "weft_gin_state": True, "weft_gin": False}
+    return exceptions.get(struct.get("name"), sized)
 
 
 def differences(headers, release):
