@@ -33,7 +33,10 @@ static size_t last_level_cache_bytes(void)
 
 size_t shortest_streamed_result(void)
 {
-    return last_level_cache_bytes() / RESULT_SHARE;
+    static _Atomic size_t shortest; /* every communicator asks */
+    if (!shortest)
+        shortest = last_level_cache_bytes() / RESULT_SHARE;
+    return shortest;
 }
 
 static __attribute__((target("avx"))) void stream_lines(char *to, const char *from, size_t bytes)

@@ -9,7 +9,6 @@ bool tiny_start(tiny_t *tiny, const weft_coll_call_t *call)
     tiny->call = call;
     tiny->bytes = shape->count * shape->element_bytes;
     tiny->posted = false;
-    tiny->heard = 0;
     return !pattern->varied && tiny->bytes <= CELL_PAYLOAD &&
            (!pattern->personal || tiny->bytes * (size_t)(tiny->board->ranks - 1) <= CELL_PAYLOAD);
 }
@@ -59,16 +58,6 @@ static void consume_all(tiny_t *tiny, const pattern_t *pattern)
                                 .divisor = ranks});
 }
 
-static bool hear_all(tiny_t *tiny)
-{
-    board_t *board = tiny->board;
-    for (; tiny->heard < board->ranks; tiny->heard++)
-        if (tiny->heard != board->rank && !board_look(board, tiny->heard, board->round))
-            return false;
-    board->settled = board->round;
-    return true;
-}
-
 weft_status_t tiny_advance(tiny_t *tiny)
 {
     board_t *board = tiny->board;
@@ -86,7 +75,7 @@ weft_status_t tiny_advance(tiny_t *tiny)
     }
     /* A call with no data has everyone meet, so that a rank that does have data is noticed. */
     if (!tiny->bytes)
-        return hear_all(tiny) ? WEFT_OK : WEFT_PENDING;
+        return board_settle(board, board->round) ? WEFT_OK : WEFT_PENDING;
     if (pattern->from_root) {
         if (root != board->rank && !board_look(board, root, board->round))
             return WEFT_PENDING;
@@ -94,7 +83,7 @@ weft_status_t tiny_advance(tiny_t *tiny)
         if (call->recv != from)
             copy_short(call->recv, from, tiny->bytes);
     } else if (!pattern->to_root || root == board->rank) {
-        if (!hear_all(tiny))
+        if (!board_settle(board, board->round))
             return WEFT_PENDING;
         consume_all(tiny, pattern);
     }

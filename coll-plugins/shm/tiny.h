@@ -14,7 +14,6 @@ typedef struct tiny {
     const weft_coll_call_t *call;
     size_t bytes; /* of a block */
     bool posted;
-    int heard; /* ranks below it have posted */
 } tiny_t;
 
 /* False if the call is not of this kind, which all ranks then find. */
