@@ -20,6 +20,5 @@ target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/a
 # It is never unloaded, because its fork handlers and the plugins' pointers to it must stay valid.
 target_link_options(weft PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libweft.map
                                  LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-set_target_properties(weft PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
-                                      SOVERSION 1 INSTALL_RPATH "")
+set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH "")
 install(TARGETS weft EXPORT weft-targets LIBRARY DESTINATION lib)

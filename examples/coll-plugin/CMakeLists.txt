@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(weft-coll-hub C)
-find_package(weft 0.1 REQUIRED)
+find_package(weft 1.0 REQUIRED)
 
 add_library(weft-coll-hub MODULE hub.c)
 target_link_libraries(weft-coll-hub PRIVATE weft::plugin)

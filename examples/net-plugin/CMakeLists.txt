@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(weft-net-unix C)
-find_package(weft 0.1 REQUIRED)
+find_package(weft 1.0 REQUIRED)
 
 add_library(weft-net-unix MODULE unix.c)
 target_link_libraries(weft-net-unix PRIVATE weft::plugin)

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(weft-tuner-steps C)
-find_package(weft 0.1 REQUIRED)
+find_package(weft 1.0 REQUIRED)
 
 add_library(weft-tuner-steps MODULE steps.c)
 target_link_libraries(weft-tuner-steps PRIVATE weft::plugin)

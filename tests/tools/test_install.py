@@ -15,7 +15,7 @@ PROJECT = f"""
 cmake_minimum_required(VERSION 3.20)
 project(user C)
 set(PACKAGE_VERSION mine)
-find_package(weft 0.1 REQUIRED)
+find_package(weft 1.0 REQUIRED)
 if(NOT PACKAGE_VERSION STREQUAL mine)
   message(FATAL_ERROR "find_package(weft) has set PACKAGE_VERSION")
 endif()
@@ -66,7 +66,7 @@ class MovedInstallTest(ToolTest):
         self.check_program()
 
     def test_cmake_refuses_a_release_that_is_too_old(self):
-        project = PROJECT.replace("user C", "user NONE").replace("weft 0.1", "weft 0.999")
+        project = PROJECT.replace("user C", "user NONE").replace("weft 1.0", "weft 1.999")
         (self.work / "CMakeLists.txt").write_text(project)
         search = f"-DCMAKE_PREFIX_PATH={self.prefix}"
         result = self.call("cmake", "-S", self.work, "-B", self.work, search, code=1)
