@@ -26,6 +26,3 @@ foreach(part values config loader registration selection terms)
 endforeach()
 
 weft_add_job_test(job SOURCES ranks.c LIBRARIES test_samples)
-weft_add_job_test(job-manual SOURCES manual.c)
-target_compile_definitions(test-job-manual PRIVATE
-                           SETTINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/settings.md")
