@@ -96,7 +96,7 @@ typedef struct weft_gin {
     uint64_t reserved[4];
 } weft_gin_t;
 
-/* A window, likewise. It lasts as long as the window, and programs read none of its members. */
+/* A window as plain data. It lasts as long as the window, and programs read none of its members. */
 typedef struct weft_gin_window {
     const uint64_t *bytes; /* by rank */
     uint32_t name, owner;
@@ -380,7 +380,7 @@ WEFT_GIN_INLINE weft_gin_tally_t weft_gin_signal(const weft_gin_t *gin, int sign
     return tally;
 }
 
-/* Likewise names a counter. */
+/* As weft_gin_signal, for a counter. */
 WEFT_GIN_INLINE weft_gin_tally_t weft_gin_counter(const weft_gin_t *gin, int counter)
 {
     weft_gin_tally_t tally = {NULL, NULL, 0, 1};

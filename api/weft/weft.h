@@ -269,8 +269,8 @@ WEFT_API weft_status_t weft_test(weft_request_t *request);
 WEFT_API weft_status_t weft_stream_wait(weft_request_t *request, void *stream);
 /* For a caller that watches several requests, or cannot block for long. Makes progress, sleeping as
  * weft_wait does, until the number of calls that have ended on `comm` differs from `*ended`, which
- * it then updates; start that at 0. Gives WEFT_PENDING after `seconds`, up to 0.1 s late. It frees
- * no request and reports no failure of theirs: ask weft_test. */
+ * it then updates; start that at 0. Gives WEFT_PENDING after `seconds`, which may be 0, and up to
+ * 0.1 s late. It frees no request and reports no failure of theirs: ask weft_test. */
 WEFT_API weft_status_t weft_comm_progress(weft_comm_t *comm, uint64_t *ended, double seconds);
 
 /* ---- Memory ---- */
@@ -453,8 +453,8 @@ WEFT_API weft_status_t weft_signal_wait(weft_rma_t *ctx, int signal, uint64_t at
 WEFT_API weft_status_t weft_signal_read(weft_rma_t *ctx, int signal, uint64_t *value);
 WEFT_API weft_status_t weft_signal_reset(weft_rma_t *ctx, int signal);
 
-/* Likewise for this rank's counters, which count the complete operations that name them in their
- * weft_opts_t. */
+/* As weft_signal_wait and its fellows, for this rank's counters. Those count the complete
+ * operations that name them in their weft_opts_t. */
 WEFT_API weft_status_t weft_counter_wait(weft_rma_t *ctx, int counter, uint64_t at_least,
                                          const weft_opts_t *opts);
 WEFT_API weft_status_t weft_counter_read(weft_rma_t *ctx, int counter, uint64_t *value);

@@ -9,7 +9,7 @@ PAGES = {path: path.read_text() for path in [SOURCE / "README.md", *SOURCE.glob(
 FOLDERS = ["api", "bench", "cmake", "core", "examples", "integrations", "scripts", "support"]
 FOLDERS += ["tests", "tools", *(path.name for path in SOURCE.glob("*-plugins"))]
 NAME = re.compile(r"\b(?:weft|WEFT)_\w+")
-MADE_UP = re.compile(r"WEFT_(ACME|MINE|NAME)(_|$)")
+MADE_UP = re.compile(r"WEFT_(ACME|MINE|NAME)(_|$)|weft_comm_grow")
 
 
 def without_samples(text):
