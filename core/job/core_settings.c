@@ -1,8 +1,10 @@
 #include "job/settings.h"
 
 const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
-    [SETTING_RANK] = {"WEFT_RANK", WEFT_SETTING_INTEGER, 0, "0", "This process's rank, from 0.",
-                      .max = WEFT_MAX_RANKS - 1},
+    [SETTING_RANK] =
+        {"WEFT_RANK", WEFT_SETTING_INTEGER, 0, "0",
+         "This process's rank, from 0. Without it and WEFT_SIZE, the launcher gives both.",
+         .max = WEFT_MAX_RANKS - 1},
     [SETTING_SIZE] = {"WEFT_SIZE", WEFT_SETTING_INTEGER, 0, "1", "The number of ranks in the job.",
                       .min = 1, .max = WEFT_MAX_RANKS},
     [SETTING_ROOT] = {"WEFT_ROOT", WEFT_SETTING_TEXT, 0, "",
@@ -28,13 +30,15 @@ const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
     [SETTING_PLUGIN_PATH] =
         {"WEFT_PLUGIN_PATH", WEFT_SETTING_TEXT, 0, "",
          "Folders, separated by colons, to search for plugins before the one beside libweft."},
-    [SETTING_ALGORITHM] = {"WEFT_ALGORITHM", WEFT_SETTING_TEXT, 0, "",
-                           "Algorithms to use wherever they can do the call, best first: ring, "
-                           "p2p/ring or hier/*. Empty: the tuner picks."},
+    [SETTING_ALGORITHM] =
+        {"WEFT_ALGORITHM", WEFT_SETTING_TEXT, 0, "",
+         "Algorithms to use wherever they can do the call, best first: ring, "
+         "p2p/ring or hier/*. Empty: the tuner picks. All ranks need the same list."},
     [SETTING_INIT_TIMEOUT] = {"WEFT_INIT_TIMEOUT", WEFT_SETTING_DURATION, 0, "300",
                               "How long init waits for the other ranks."},
     [SETTING_TIMEOUT] = {"WEFT_TIMEOUT", WEFT_SETTING_DURATION, 0, "600",
-                         "The deadline of an operation that has none of its own."},
+                         "The deadline of an operation that has none of its own. Passing it ends "
+                         "the communicator."},
     [SETTING_PEER_TIMEOUT] =
         {"WEFT_PEER_TIMEOUT", WEFT_SETTING_DURATION, 0, "30",
          "How long another host may be silent before its ranks count as gone."},
@@ -50,7 +54,7 @@ const weft_setting_t core_settings[CORE_SETTING_COUNT] = {
          "Run non-blocking operations at full speed on a thread, while the caller computes."},
     [SETTING_IFNAME] = {"WEFT_SOCKET_IFNAME", WEFT_SETTING_TEXT, 0, "",
                         "Interfaces for TCP: name prefixes such as eth,ib; =eth0 for whole names; "
-                        "^docker to leave out.",
+                        "^docker to leave out. Empty: all.",
                         .alias = "NCCL_SOCKET_IFNAME"},
     [SETTING_PORT_RANGE] = {"WEFT_PORT_RANGE", WEFT_SETTING_RANGE, 0, "",
                             "TCP ports to listen on, such as 50000-50099; allow two for each rank "

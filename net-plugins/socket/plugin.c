@@ -18,7 +18,7 @@
 
 static const weft_setting_t settings[] = {
     {"WEFT_SOCKET_CONNECTIONS", WEFT_SETTING_INTEGER, 0, "1",
-     "TCP connections to a peer on each interface. More help where one cannot fill the link.",
+     "TCP connections to a peer on each interface. Raise it where one cannot fill the link.",
      .min = 1, .max = MAX_CONNECTIONS},
 };
 
