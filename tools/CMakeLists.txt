@@ -37,7 +37,7 @@ weft_add_tool(weft-run SUMMARY "start the ranks of a job on this host"
 
 weft_add_tool(weft-info SUMMARY "show a job's plugins and settings, and check a cluster's links"
   SOURCES info/main.c info/array.c info/audit.c info/judge.c info/links.c info/mailbox.c info/pair.c
-          info/report.c info/tree.c
+          info/report.c info/schedule.c info/tree.c
   LIBRARIES weft Threads::Threads m)
 
 # Making calls and checking their results, for the two tools below.

@@ -12,6 +12,11 @@ foreach(name run bench tune info links examples install package compare sweep ni
   weft_add_script_test(${name})
 endforeach()
 
+set(info ${PROJECT_SOURCE_DIR}/tools/info)
+weft_add_unit_test(links-schedule LIBRARIES weft_cli
+                   SOURCES links_schedule.c ${info}/array.c ${info}/judge.c ${info}/schedule.c)
+target_include_directories(test-links-schedule PRIVATE ${info})
+
 add_library(weft-net-unplugged MODULE unplugged_net.c)
 target_link_libraries(weft-net-unplugged PRIVATE weft_api)
 set_target_properties(weft-net-unplugged PROPERTIES PREFIX ""

@@ -55,7 +55,9 @@ class LinksTest(ToolTest):
             "--rounds 2": "needs --links",
             "--links --rounds 0": "from 1",
             "--links --timeout 0": "at least 1 s",
-            "--links --min-bandwidth fast": "--min-bandwidth needs a size",
+            "--links --min-bandwidth fast": "--min-bandwidth needs a rate",
+            "--links --min-bandwidth 100Gb/s": "bytes or bits",
+            "--links --max-latency 20": "needs a unit",
             "--links --max-latency 5ly": "--max-latency needs a time",
         }
         self.check_usage_errors(INFO, cases)
@@ -88,6 +90,36 @@ class LinksTest(ToolTest):
         for figure in ("bandwidth", "latency"):
             self.assertIn(f"slow: rank 0 (host0) to rank 1 (host1): the {figure} is", text)
 
+    def test_rates_as_people_type_them(self):
+        rates = {"8 Tbit/s": 1e6, "8tbps": 1e6, "1TB/s": 2**40 / 1e6, " 0.5 TiB\r": 2**39 / 1e6}
+        for text, megabytes in rates.items():
+            output = self.pretend(2, OWN_HOST, "--min-bandwidth", text, code=PROBLEM)
+            self.assertIn(f"below {megabytes:.2f} MB/s", output)
+
+    def test_the_odd_rank_is_blamed_and_its_text_stays_on_one_line(self):
+        script = """[ $WEFT_RANK = 0 ] && export WEFT_TRACE="$(printf 'a\\nb\\033')" || :"""
+        self.assertRegex(
+            self.pretend(3, script, code=PROBLEM),
+            r"Problems\n  setting: rank 0 .*: WEFT_TRACE is 'a\?b\?', but '' on most ranks\n$",
+        )
+
+    def test_a_rank_with_refused_settings_sits_out(self):
+        needed_to_meet = {"RANK", "SIZE", "ROOT", "SECRET", "LAUNCHER", "HOST_ID", "PORT_RANGE"}
+        needed_to_meet |= {"INIT_TIMEOUT", "PLUGIN_PATH"}
+        settings = json.loads(self.call(INFO, "--json").stdout)["settings"]
+        names = [s["name"] for s in settings if s["name"][len("WEFT_") :] not in needed_to_meet]
+        bad = " ".join(f"{name}=nonsense" for name in names)
+        script = f"{OWN_HOST}; [ $WEFT_RANK != 1 ] || export {bad}"
+        report = self.report(3, script, code=PROBLEM, WEFT_INIT_TIMEOUT="30")
+        self.assertEqual(list(links_of(report)), [(0, 2)])
+        self.assertRegex(str(found(report, "startup")), r"^\[\(\[1\], .*no link was .*nonsense")
+
+    def test_ranks_with_no_plugin_in_common_have_no_dead_link(self):
+        script = f"{OWN_HOST}; [ $WEFT_RANK != 2 ] || export WEFT_NET=shm"
+        report = self.report(3, script, code=PROBLEM)
+        self.assertEqual([link["status"] for link in report["links"]], ["ok", "startup", "startup"])
+        self.assertIn("rank 1 has socket, which rank 2 lacks", found(report, "startup")[1][1])
+
     def test_settings_are_compared_by_meaning_even_those_that_end_a_job(self):
         script = """export WEFT_HOST_ID=host$((WEFT_RANK / 2))
             case $WEFT_RANK in
@@ -99,7 +131,7 @@ class LinksTest(ToolTest):
         self.assertEqual(
             found(report, "setting"),
             [
-                ([1], "WEFT_ALGORITHM is 'nosuch', but '' on rank 0"),
+                ([1], "WEFT_ALGORITHM is 'nosuch', but '' on most ranks"),
                 ([2, 3], "WEFT_REPRODUCIBLE is '1', but '0' on rank 0"),
             ],
         )
@@ -112,7 +144,7 @@ class LinksTest(ToolTest):
         self.assertEqual([link["status"] for link in report["links"]], ["fallback", "ok", "ok"])
         (lackers, lack), (pair, fallback) = found(report, "fallback")
         self.assertEqual((lackers, pair), ([2], [0, 1]))
-        self.assertIn("'shm, socket', but 'shm, unplugged, socket' on rank 0", lack)
+        self.assertIn("'shm, socket', but 'shm, unplugged, socket' on most ranks", lack)
         self.assertIn("slower socket; check again with WEFT_NET=unplugged", fallback)
 
         settings = {"WEFT_PLUGIN_PATH": str(UNPLUGGED), "WEFT_NET": "unplugged"}

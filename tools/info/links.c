@@ -1,8 +1,9 @@
-/* The course of the check: who meets whom, and when. */
+/* The course of the check, on every rank. */
 #include "links.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MEETING_SECONDS 60
 
@@ -11,12 +12,13 @@ typedef struct check {
     audit_t audit;
     weft_comm_t *world;
     mailbox_t *mailbox;
+    schedule_t *schedule;
     int rank;
-    int *residents; /* by host: its number of ranks */
     survey_t survey;
 } check_t;
 
-/* The interface filter is lifted, so that the world outlives a data network that is dead. */
+/* The world heeds only the settings by which ranks meet, so that it outlives a data network that
+ * is dead, and can report a value that weft refuses. */
 static weft_status_t join_world(check_t *check)
 {
     const options_t *options = check->options;
@@ -28,9 +30,13 @@ static weft_status_t join_world(check_t *check)
                               "WEFT_NET=socket",
                               "WEFT_SOCKET_IFNAME=",
                               "NCCL_SOCKET_IFNAME=",
+                              "WEFT_SOCKET_CONNECTIONS=1",
+                              "WEFT_CROSS_NIC=2",
+                              "WEFT_DMABUF=1",
+                              check->audit.error[0] ? "WEFT_LOG=none" : "",
                               silence,
                               turn,
-                              check->audit.sets_init_timeout ? NULL : meeting,
+                              check->audit.sets_init_timeout ? "" : meeting,
                               NULL};
     return weft_comm_init(&WEFT_CONFIG(.settings = settings), &check->world);
 }
@@ -40,7 +46,6 @@ static weft_status_t learn_layout(check_t *check)
     survey_t *survey = &check->survey;
     size_t ranks = (size_t)weft_comm_size(check->world);
     check->rank = weft_comm_rank(check->world);
-    check->residents = allocate(ranks, sizeof(int));
     survey->host_of = allocate(ranks, sizeof(int));
     survey->host_names = allocate(ranks, sizeof(char *));
     for (; survey->ranks < (int)ranks; survey->ranks++) {
@@ -50,46 +55,9 @@ static weft_status_t learn_layout(check_t *check)
             return status;
         survey->host_of[survey->ranks] = route.host;
         survey->host_names[survey->ranks] = route.host_name;
-        survey->hosts += check->residents[route.host]++ == 0;
+        survey->hosts += route.host == survey->hosts;
     }
     return WEFT_OK;
-}
-
-/* A round-robin tournament, in which every two hosts meet once. */
-static int rounds_for_all_pairs(int hosts)
-{
-    return (hosts - 1) | 1;
-}
-
-/* Each round leaves one host over. It meets the last if their number is even, and else none. */
-static int partner_of(int host, int hosts, int round)
-{
-    int circle = rounds_for_all_pairs(hosts);
-    if (host == circle)
-        return round;
-    if (host == round)
-        return circle < hosts ? circle : -1;
-    return (2 * round - host + circle) % circle;
-}
-
-/* Counts round the host's ranks, so that every rank of a fuller host has someone to meet. */
-static int resident_at(const check_t *check, int host, int seat)
-{
-    seat %= check->residents[host];
-    for (int rank = 0;; rank++)
-        if (check->survey.host_of[rank] == host && seat-- == 0)
-            return rank;
-}
-
-/* The rank that this one meets, or -1. A host's ranks take turns, so as not to share a NIC. */
-static int peer_in(const check_t *check, int round, int seat)
-{
-    int host = check->survey.host_of[check->rank];
-    int partner = partner_of(host, check->survey.hosts, round);
-    if (partner < 0 || (seat >= check->residents[host] && seat >= check->residents[partner]) ||
-        resident_at(check, host, seat) != check->rank)
-        return -1;
-    return resident_at(check, partner, seat);
 }
 
 static bool is_rank(const survey_t *survey, int rank)
@@ -97,28 +65,44 @@ static bool is_rank(const survey_t *survey, int rank)
     return rank >= 0 && rank < survey->ranks;
 }
 
-/* The ends are in the order of their ranks, and came off the wire. */
-static void join_ends(survey_t *survey, link_end_t *ends, size_t count)
+static int by_rank(const void *left, const void *right)
 {
-    for (link_end_t *end = ends; end < ends + count; end++) {
+    int a = ((const link_end_t *)left)->rank, b = ((const link_end_t *)right)->rank;
+    return (a > b) - (a < b);
+}
+
+/* The ends are in the order of their ranks, and came off the wire. */
+static void join_ends(check_t *check, link_end_t *ends, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        link_end_t *end = &ends[i];
         TERMINATE(end->first_choice);
         TERMINATE(end->plugin);
         TERMINATE(end->devices);
         TERMINATE(end->error);
-        for (const link_end_t *other = ends; other < end; other++)
-            if (other->rank == end->peer && is_rank(survey, end->rank) &&
-                is_rank(survey, end->peer))
-                *(link_t *)array_grow(&survey->links, 1) = (link_t){{*other, *end}, FLAG_NONE};
+        const link_end_t *other = bsearch(&(link_end_t){end->peer}, ends, i, sizeof(*end), by_rank);
+        if (other && other->peer == end->rank && is_rank(&check->survey, end->rank) &&
+            is_rank(&check->survey, end->peer))
+            schedule_record(check->schedule, &(link_t){{*other, *end}, FLAG_NONE});
     }
+}
+
+/* The rank that this one meets, or -1. */
+static int peer_in(const check_t *check, const array_t *meetings)
+{
+    for (size_t i = 0; i < meetings->count; i++) {
+        const int *ranks = ((const meeting_t *)meetings->items)[i].ranks;
+        for (int side = 0; side < 2; side++)
+            if (ranks[side] == check->rank && is_rank(&check->survey, ranks[!side]))
+                return ranks[!side];
+    }
+    return -1;
 }
 
 /* Results go to rank 0 after every turn, so that it can report them whatever happens later. */
 static weft_status_t take_turn(check_t *check, int turn, int peer)
 {
     array_t ends = {sizeof(link_end_t)};
-    weft_status_t status = tree_broadcast(check->world, &ends); /* empty: the signal to start */
-    if (status != WEFT_OK)
-        return status;
     if (peer >= 0) {
         link_end_t *end = array_grow(&ends, 1);
         weft_store_t store = mailbox_store(check->mailbox, peer, turn);
@@ -126,43 +110,29 @@ static weft_status_t take_turn(check_t *check, int turn, int peer)
         /* Or each pair would repeat the warnings that this rank has printed already. */
         pair_measure(check->options, &store, !check->audit.sets_log, end);
     }
-    status = tree_gather(check->world, &ends);
-    if (ends.count)
-        join_ends(&check->survey, ends.items, ends.count);
+    weft_status_t status = tree_gather(check->world, &ends);
+    join_ends(check, ends.items, ends.count);
     array_clear(&ends);
-    return status;
-}
-
-/* Gives every rank the number that rank 0 has. */
-static weft_status_t agree(const check_t *check, int *number)
-{
-    array_t numbers = {sizeof(int)};
-    if (check->rank == 0)
-        *(int *)array_grow(&numbers, 1) = *number;
-    weft_status_t status = tree_broadcast(check->world, &numbers);
-    if (status == WEFT_OK && numbers.count)
-        *number = *(int *)numbers.items;
-    array_clear(&numbers);
     return status;
 }
 
 static weft_status_t measure_links(check_t *check)
 {
-    survey_t *survey = &check->survey;
-    int all = rounds_for_all_pairs(survey->hosts), rounds = check->options->rounds, seats = 0;
-    weft_status_t status = agree(check, &rounds);
-    survey->sampled = rounds < all;
-    if (!survey->sampled)
-        rounds = all;
-    for (int host = 0; host < survey->hosts; host++)
-        seats = check->residents[host] > seats ? check->residents[host] : seats;
-
+    weft_status_t status = WEFT_OK;
     check->mailbox = mailbox_open(check->world);
-    for (int i = 0, turn = 0; i < rounds; i++) {
-        /* A sample is spread over all rounds, so that a host meets near and far ones alike. */
-        int round = (int)((int64_t)i * all / rounds);
-        for (int seat = 0; seat < seats && status == WEFT_OK; seat++)
-            status = take_turn(check, turn++, peer_in(check, round, seat));
+    if (check->rank == 0)
+        check->schedule = schedule_open(check->options, &check->survey);
+    for (int turn = 0; status == WEFT_OK; turn++) {
+        array_t meetings = {sizeof(meeting_t)};
+        if (check->rank == 0)
+            schedule_next(check->schedule, &meetings);
+        status = tree_broadcast(check->world, &meetings);
+        bool is_over = status != WEFT_OK || !meetings.count;
+        int peer = peer_in(check, &meetings);
+        array_clear(&meetings);
+        if (is_over)
+            break;
+        status = take_turn(check, turn, peer);
     }
     return status;
 }
@@ -181,6 +151,37 @@ static weft_status_t audit_ranks(check_t *check)
     }
     survey->findings.count = kept;
     return status;
+}
+
+/* Gives every rank the number that rank 0 has. */
+static weft_status_t agree(const check_t *check, int *number)
+{
+    array_t numbers = {sizeof(int)};
+    if (check->rank == 0)
+        *(int *)array_grow(&numbers, 1) = *number;
+    weft_status_t status = tree_broadcast(check->world, &numbers);
+    if (status == WEFT_OK && numbers.count)
+        *number = *(int *)numbers.items;
+    array_clear(&numbers);
+    return status;
+}
+
+/* The ranks of a world that has failed wait for each other, and only the first says why. */
+static void give_up(const check_t *check, const char *error)
+{
+    char host[256] = "";
+    weft_comm_t *survivors = NULL;
+    if (!check->world) {
+        gethostname(host, sizeof(host) - 1);
+        cli_error("the check could not start on %s: %s", host, error);
+        return;
+    }
+    if (check->rank == 0)
+        cli_error("the check could not finish: %s", error);
+    weft_comm_shrink(check->world, &WEFT_OPTS(.timeout = check->options->timeout), &survivors);
+    if (check->rank != 0 && weft_comm_rank(survivors) <= 0)
+        cli_error("the check could not finish: %s", error);
+    weft_comm_destroy(survivors);
 }
 
 int links_check(const options_t *options)
@@ -208,16 +209,16 @@ int links_check(const options_t *options)
     }
     /* No rank ends before the report is out, since a launcher may then end the rest. */
     if (error)
-        cli_error("the check could not finish: %s", error);
+        give_up(&check, error);
     else if (agree(&check, &code) != WEFT_OK)
         cli_error("%s", weft_last_error());
 
     weft_comm_destroy(check.world);
+    schedule_close(check.schedule);
     array_clear(&check.audit.facts);
     array_clear(&survey->links);
     array_clear(&survey->findings);
     free(survey->host_names);
     free(survey->host_of);
-    free(check.residents);
     return code;
 }

@@ -15,6 +15,7 @@
 #define EXIT_PROBLEM 4
 #define NAME_BYTES 64
 #define TEXT_BYTES 768
+#define SCHEDULER_SECONDS 1e-3 /* a rank that shares its core is this late on a sound link */
 
 /* Settings that have no bearing on a link, and that would end a job if its ranks differed in them,
  * or have it write over a real job's files. */
@@ -49,7 +50,8 @@ typedef struct link_end {
     double latency, bandwidth; /* seconds one way; bytes a second towards the peer */
     char first_choice[NAME_BYTES], plugin[NAME_BYTES];
     char devices[sizeof(((weft_route_t *)0)->devices)]; /* separated by commas */
-    char error[TEXT_BYTES];                             /* "" unless the link is dead */
+    char error[TEXT_BYTES];                             /* "" if the link was measured */
+    int is_refusal; /* the error is one of the ranks' set-up, and says nothing of the link */
 } link_end_t;
 
 /* Worst first. */
@@ -66,11 +68,14 @@ typedef enum flag {
 typedef struct link {
     link_end_t ends[2]; /* the lower rank's first */
     flag_t status;
+    int retries;
 } link_t;
 
 typedef struct finding {
     flag_t flag;
     int harmless;   /* on this cluster, so that the exit code ignores it */
+    int sits_out;   /* the rank cannot start even a job that measures a link */
+    int is_symptom; /* of another finding, which blames one of its two ranks */
     int rank, peer; /* `peer` is -1 unless it is about a link */
     char text[TEXT_BYTES];
 } finding_t;
@@ -118,18 +123,35 @@ mailbox_t *mailbox_open(weft_comm_t *world);
 weft_store_t mailbox_store(mailbox_t *mailbox, int peer, int turn);
 void mailbox_close(mailbox_t *mailbox);
 
+/* ---- schedule.c: for rank 0 ---- */
+
+typedef struct meeting {
+    int ranks[2];
+} meeting_t;
+
+typedef struct schedule schedule_t;
+
+/* The survey has the findings of the audit by now. */
+schedule_t *schedule_open(const options_t *options, survey_t *survey);
+/* Fills an empty array with the next turn's meetings, no two on one host; with none at the end. */
+void schedule_next(schedule_t *schedule, array_t *meetings);
+/* Takes the result of one of them into the survey. */
+void schedule_record(schedule_t *schedule, const link_t *link);
+/* NULL is ignored. */
+void schedule_close(schedule_t *schedule);
+
 /* ---- pair.c ---- */
 
 /* The longest that a pair may take to meet, and then again to be measured. */
 double pair_seconds(const options_t *options);
-/* Both ranks call it, with `rank` and `peer` set in `end`, and it fills in the rest. */
+/* Both ranks call it, with only `rank` and `peer` set in `end`, and it fills in the rest. */
 void pair_measure(const options_t *options, const weft_store_t *store, bool quiet, link_end_t *end);
 
 /* ---- audit.c ---- */
 
 typedef struct audit {
     int rank; /* as the launcher gives it */
-    bool sets_log, sets_init_timeout, has_nics;
+    bool sets_log, sets_init_timeout, has_nics, sits_out;
     array_t facts;
     char net_plugins[TEXT_BYTES];
     char error[TEXT_BYTES]; /* why a job could not start here */
@@ -137,7 +159,7 @@ typedef struct audit {
 
 /* Local. Looks at this rank as a real job would find it. */
 void audit_begin(audit_t *audit);
-/* Collective. Compares each rank with rank 0, which gets the findings. */
+/* Collective. Compares the ranks. Rank 0 gets the findings. */
 weft_status_t audit_compare(audit_t *audit, weft_comm_t *world, array_t *findings);
 
 /* ---- judge.c ---- */
@@ -145,6 +167,12 @@ weft_status_t audit_compare(audit_t *audit, weft_comm_t *world, array_t *finding
 __attribute__((format(printf, 4, 5))) finding_t *finding_add(array_t *findings, flag_t flag,
                                                              int rank, const char *format, ...);
 double link_latency(const link_t *link);
+/* Of the slower direction. */
+double link_bandwidth(const link_t *link);
+/* The end whose error says best why the link was not measured, or NULL if it was. */
+const link_end_t *link_fault(const link_t *link);
+/* Sets each link's status, and adds to `findings` unless that is NULL. */
+void judge_links(const options_t *options, survey_t *survey, array_t *findings);
 /* Flags the links, sorts them and the findings, and gives the exit code. */
 int judge(const options_t *options, survey_t *survey);
 /* How many findings from `first` on say the same of different ranks. */

@@ -1,6 +1,9 @@
 /* weft-info: prints what weft_inspect reports, or starts the check of a cluster. */
 #include "links.h"
 
+#include <ctype.h>
+#include <math.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +28,10 @@ static const char help[] =
     "      --links               check the cluster; start it as you would start a job\n"
     "      --rounds N            each host meets at most N others (31)\n"
     "      --timeout TIME        a link that is silent for this long is dead (10 s)\n"
-    "      --min-bandwidth SIZE  a link is slow below SIZE bytes a second (half that of the\n"
-    "                            best links)\n"
-    "      --max-latency TIME    a link is slow above TIME one way (ten times that of the\n"
-    "                            best links, and at least 1 ms)\n"
+    "      --min-bandwidth RATE  a link is slow below RATE, such as 10GB or 80Gbit a second\n"
+    "                            (60% of that of the best links)\n"
+    "      --max-latency TIME    a link is slow above TIME one way, such as 20us (ten times\n"
+    "                            that of the best links, and at least 1 ms)\n"
     "  -h, --help                show this help\n"
     "  -V, --version             show the version\n"
     "\n"
@@ -216,6 +219,43 @@ static int describe_host(bool json)
     return code;
 }
 
+/* Bytes a second. Bits count in powers of 1000, as links are sold, and bytes as in every size. */
+static double read_rate(const char *text)
+{
+    enum {
+        PREFIX = 1,
+        UNIT,
+        PARTS
+    };
+    static const char prefixes[] = "kmgt";
+    regex_t form;
+    regmatch_t parts[PARTS];
+    regcomp(&form, "^\\s*[0-9]*\\.?[0-9]+\\s*([kmgt]?)i?(|b|bytes?|bits?)(|ps|/s|/sec)\\s*$",
+            REG_EXTENDED | REG_ICASE);
+    bool fits = regexec(&form, text, PARTS, parts, 0) == 0;
+    regfree(&form);
+    if (!fits)
+        cli_usage_error("--min-bandwidth needs a rate such as 10GB or 80Gbit, not '%s'", text);
+
+    const char *unit = text + parts[UNIT].rm_so;
+    bool is_bits = strncasecmp(unit, "bit", 3) == 0 || strncmp(unit, "bps", 3) == 0;
+    if (!is_bits && unit[0] == 'b' && parts[UNIT].rm_eo - parts[UNIT].rm_so == 1)
+        cli_usage_error("--min-bandwidth '%s' could be bytes or bits; write GB or Gbit", text);
+    bool has_prefix = parts[PREFIX].rm_eo > parts[PREFIX].rm_so;
+    long power =
+        has_prefix ? strchr(prefixes, tolower(text[parts[PREFIX].rm_so])) - prefixes + 1 : 0;
+    return strtod(text, NULL) * pow(is_bits ? 1000 : 1024, (double)power) / (is_bits ? 8 : 1);
+}
+
+/* A bare 20 is seconds everywhere else, but would be meant as the table's microseconds. */
+static double read_latency(const char *text)
+{
+    double seconds = cli_seconds("--max-latency", text);
+    if (!strpbrk(text, "smhSMH"))
+        cli_usage_error("--max-latency needs a unit, as in 20us, not '%s'", text);
+    return seconds;
+}
+
 int main(int argc, char **argv)
 {
     static const struct option table[] = {{"json", no_argument, NULL, 'j'},
@@ -236,9 +276,9 @@ int main(int argc, char **argv)
         else if (option == 't')
             options.timeout = cli_seconds("--timeout", optarg);
         else if (option == 'b')
-            options.min_bandwidth = (double)cli_size("--min-bandwidth", optarg);
+            options.min_bandwidth = read_rate(optarg);
         else if (option == 'm')
-            options.max_latency = cli_seconds("--max-latency", optarg);
+            options.max_latency = read_latency(optarg);
     }
     if (optind < argc)
         cli_usage_error("unexpected argument '%s'", argv[optind]);

@@ -1,6 +1,7 @@
 /* Measures one link, in a job of two ranks. They take turns to send, and the other acknowledges. */
 #include "links.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #define MIN_PINGS 5
 #define MAX_PINGS 200
 #define PING_SECONDS 0.03
+#define PATIENT_SECONDS 0.5 /* while every ping was as late as a busy host can make it */
 /* Messages double until one takes long enough to time, so a slow link costs no more than a fast. */
 #define FIRST_BYTES ((size_t)16 << 10)
 #define LAST_BYTES ((size_t)16 << 20)
@@ -74,7 +76,10 @@ static weft_status_t time_pings(const pair_t *pair, double *latency)
     double seconds, spent = 0;
     weft_status_t status = round_trip(pair, PING_BYTES, &seconds); /* this one connects */
     *latency = seconds / 2;
-    for (int i = 0; status == WEFT_OK && i < (spent < PING_SECONDS ? MAX_PINGS : MIN_PINGS); i++) {
+    for (int i = 0; status == WEFT_OK && i < MAX_PINGS; i++) {
+        if (i >= MIN_PINGS &&
+            spent >= (*latency > SCHEDULER_SECONDS ? PATIENT_SECONDS : PING_SECONDS))
+            break;
         status = round_trip(pair, PING_BYTES, &seconds);
         *latency = fmin(*latency, seconds / 2);
         spent += seconds;
@@ -121,6 +126,25 @@ static weft_status_t measure(pair_t *pair, link_end_t *end)
     return status;
 }
 
+/* weft's words, with the pair's ranks 0 and 1 under the numbers that the user knows. */
+static void note_error(link_end_t *end, const char *error)
+{
+    static const char word[] = "rank ";
+    const size_t length = strlen(word);
+    const int ranks[] = {end->rank < end->peer ? end->rank : end->peer,
+                         end->rank < end->peer ? end->peer : end->rank};
+    for (size_t used = 0; *error && used < sizeof(end->error) - 1;) {
+        if (strncmp(error, word, length) == 0 && (error[length] == '0' || error[length] == '1') &&
+            !isdigit((unsigned char)error[length + 1])) {
+            used += (size_t)snprintf(end->error + used, sizeof(end->error) - used, "%s%d", word,
+                                     ranks[error[length] - '0']);
+            error += length + 1;
+        } else {
+            end->error[used++] = *error++;
+        }
+    }
+}
+
 void pair_measure(const options_t *options, const weft_store_t *store, bool quiet, link_end_t *end)
 {
     char silence[NAME_BYTES], meeting[NAME_BYTES], parting[NAME_BYTES];
@@ -141,7 +165,8 @@ void pair_measure(const options_t *options, const weft_store_t *store, bool quie
         status = measure(&pair, end);
     }
     if (status != WEFT_OK)
-        SET_TEXT(end->error, "%s", weft_last_error());
+        note_error(end, weft_last_error());
+    end->is_refusal = !pair.comm && status != WEFT_ERR_PEER && status != WEFT_ERR_TIMEOUT;
     if (pair.comm)
         SET_TEXT(end->plugin, "%s", weft_comm_net(pair.comm, pair.peer));
     if (pair.comm && status != WEFT_OK)

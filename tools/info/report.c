@@ -1,11 +1,15 @@
 /* Prints the result of the check, for people or as JSON. */
 #include "links.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define FORMAT_VERSION 1
 #define MAX_RANKS_NAMED 8
 #define CELL_BYTES 600
+#define MAX_ROWS 500 /* all pairs of 32 hosts */
+#define WORST_ROWS 50
+#define MAX_FINDINGS_OF_A_KIND 20
 
 static const char *const flag_names[] = {
     [FLAG_DEAD] = "dead",       [FLAG_FALLBACK] = "fallback",
@@ -14,6 +18,15 @@ static const char *const flag_names[] = {
     [FLAG_NONE] = "ok"};
 
 /* ---- Text ---- */
+
+/* What came from another host must not start a line of its own, or drive the terminal. */
+static char *printable(char *text)
+{
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\x7f')
+            *at = '?';
+    return text;
+}
 
 enum {
     FROM,
@@ -41,7 +54,7 @@ static void fill_row(const survey_t *survey, const link_t *link, row_t *row)
     SET_TEXT(row->cells[STATUS], "%s", flag_names[link->status]);
     if (ends->plugin[0])
         SET_TEXT(row->cells[PLUGIN], "%s", ends->plugin);
-    if (link->status == FLAG_DEAD)
+    if (link_fault(link))
         return;
     bool alike = strcmp(ends[0].devices, ends[1].devices) == 0;
     SET_TEXT(row->cells[DEVICES], "%s%s%s", ends[0].devices, alike ? "" : " - ",
@@ -59,32 +72,53 @@ static void widen(const row_t *row, int widths[COLUMNS])
     }
 }
 
-static void print_row(const row_t *row, const int widths[COLUMNS])
+static void print_row(row_t *row, const int widths[COLUMNS])
 {
     for (int column = 0; column < COLUMNS; column++)
-        printf("  %*s", column < LATENCY ? -widths[column] : widths[column], row->cells[column]);
+        printf("  %*s", column < LATENCY ? -widths[column] : widths[column],
+               printable(row->cells[column]));
     putchar('\n');
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const link_t *a = *(const link_t *const *)left, *b = *(const link_t *const *)right;
+    if (a->status != b->status)
+        return (int)a->status - (int)b->status;
+    if (link_bandwidth(a) != link_bandwidth(b))
+        return link_bandwidth(a) < link_bandwidth(b) ? -1 : 1;
+    return (a > b) - (a < b);
 }
 
 static void print_links(const survey_t *survey)
 {
-    static const row_t heading = {{"rank (host)", "to rank (host)", "plugin", "devices",
-                                   "latency us", "MB/s there", "MB/s back", "status"}};
-    const link_t *links = survey->links.items;
+    row_t row, heading = {{"rank (host)", "to rank (host)", "plugin", "devices", "latency us",
+                           "MB/s there", "MB/s back", "status"}};
+    size_t count = survey->links.count;
+    const link_t **shown = allocate(count, sizeof(link_t *));
     int widths[COLUMNS] = {0};
-    row_t row;
+
+    printf("\nLinks%s", survey->sampled ? " (a sample; raise --rounds for more)" : "");
+    for (size_t i = 0; i < count; i++)
+        shown[i] = (const link_t *)survey->links.items + i;
+    if (count > MAX_ROWS) {
+        printf(": the worst %d of %zu; --json has all", WORST_ROWS, count);
+        qsort(shown, count, sizeof(link_t *), worst_first);
+        count = WORST_ROWS;
+    }
+    putchar('\n');
 
     widen(&heading, widths);
-    for (size_t i = 0; i < survey->links.count; i++) {
-        fill_row(survey, &links[i], &row);
+    for (size_t i = 0; i < count; i++) {
+        fill_row(survey, shown[i], &row);
         widen(&row, widths);
     }
-    printf("\nLinks%s\n", survey->sampled ? " (a sample; raise --rounds for more)" : "");
     print_row(&heading, widths);
-    for (size_t i = 0; i < survey->links.count; i++) {
-        fill_row(survey, &links[i], &row);
+    for (size_t i = 0; i < count; i++) {
+        fill_row(survey, shown[i], &row);
         print_row(&row, widths);
     }
+    free(shown);
 }
 
 static void print_finding(const survey_t *survey, const finding_t *run, size_t count)
@@ -104,13 +138,16 @@ static void print_finding(const survey_t *survey, const finding_t *run, size_t c
     }
     if (run->peer >= 0)
         printf(" to rank %d (%s)", run->peer, survey->host_names[run->peer]);
-    printf(": %s\n", run->text);
+    char text[TEXT_BYTES];
+    SET_TEXT(text, "%s", run->text);
+    printf(": %s\n", printable(text));
 }
 
 /* Says whether there was any. */
 static bool print_findings(const survey_t *survey, const char *heading, bool harmless)
 {
     const finding_t *findings = survey->findings.items;
+    size_t lines[FLAG_NONE] = {0};
     bool any = false;
     for (size_t i = 0, count; i < survey->findings.count; i += count) {
         count = findings_alike(survey, i);
@@ -119,8 +156,13 @@ static bool print_findings(const survey_t *survey, const char *heading, bool har
         if (!any)
             printf("\n%s\n", heading);
         any = true;
-        print_finding(survey, &findings[i], count);
+        if (lines[findings[i].flag]++ < MAX_FINDINGS_OF_A_KIND)
+            print_finding(survey, &findings[i], count);
     }
+    for (flag_t flag = 0; flag < FLAG_NONE; flag++)
+        if (lines[flag] > MAX_FINDINGS_OF_A_KIND)
+            printf("  %s: %zu more, which --json lists\n", flag_names[flag],
+                   lines[flag] - MAX_FINDINGS_OF_A_KIND);
     return any;
 }
 
@@ -149,7 +191,7 @@ static void print_json_rank(const survey_t *survey, const char *before, int rank
 
 static void print_json_figure(const link_t *link, const char *key, double figure)
 {
-    if (link->status == FLAG_DEAD)
+    if (link_fault(link))
         printf(", \"%s\": null", key);
     else
         printf(", \"%s\": %.3f", key, figure);
