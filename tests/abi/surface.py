@@ -12,8 +12,13 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-# Programs may be given more of these; the other constants never change.
-MAY_RISE = r"WEFT_(VERSION_\w+|MAX_\w+|HISTORY_LENGTH)"
+# Programs may be given more of these, but gin.h indexes an array of the core's by WEFT_MAX_COUNTER.
+MAY_RISE = r"WEFT_((GIN_|MESH_)?MAX_(?!COUNTER)\w+|HISTORY_LENGTH)"
+MAY_CHANGE = r"WEFT_VERSION_(MINOR|PATCH)"
+# Members that are zero until a later release gives them a name and a meaning.
+SPARE = r"reserved|padding|after_\w+"
+# The inline functions of gin.h that are not its helpers.
+GIN_CALLS = "status put put_value get signal_add flush signal counter read wait reset"
 
 
 def run(*command, **options):
@@ -45,10 +50,13 @@ def compile_against(headers, source, *options):
 def describe(headers):
     """Through a library with a pointer to each function and type, so the core plays no part."""
     names = functions(headers) + find(r"^} (weft_\w+_t);", headers)
+    names += [f"weft_gin_{call}" for call in GIN_CALLS.split()]
     source = includes(headers) + "".join(f"__typeof__({name}) *abi_{name};\n" for name in names)
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / "surface.so"
-        compile_against(headers, source, "-g", "-shared", "-o", library).check_returncode()
+        compiled = compile_against(headers, source, "-g", "-shared", "-o", library)
+        if compiled.returncode:
+            raise AssertionError(compiled.stderr)
         bare = ["--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--no-architecture"]
         return ElementTree.fromstring(run("abidw", *bare, library, check=True).stdout)
 
@@ -62,6 +70,18 @@ def member_name(member):
     return member.find("var-decl").get("name")
 
 
+def offset(member):
+    return int(member.get("layout-offset-in-bits")) // 8
+
+
+def size(struct):
+    return int(struct.get("size-in-bits")) // 8
+
+
+def is_spare(member):
+    return re.fullmatch(SPARE, member_name(member) or "")
+
+
 def can_grow(struct):
     """Rows of settings have their size beside them, and kernels take weft_gin by value."""
     sized = member_name(struct.find("data-member")) == "size"
@@ -69,21 +89,36 @@ def can_grow(struct):
     return exceptions.get(struct.get("name"), sized)
 
 
+def remove_members(struct, offsets):
+    for member in struct.findall("data-member"):
+        if offset(member) in offsets:
+            struct.remove(member)
+
+
+def hide_growth(old, new):
+    """Takes off what the rules allow: members at the end, and those in spare room."""
+    if can_grow(old) and size(new) > size(old):
+        remove_members(new, range(size(old), size(new)))
+        new.set("size-in-bits", old.get("size-in-bits"))
+    members = old.findall("data-member")
+    for member, end in zip(members, [*map(offset, members[1:]), size(old)], strict=True):
+        if is_spare(member):
+            for struct in (old, new):
+                remove_members(struct, range(offset(member), end))
+
+
 def differences(headers, release):
-    """abidiff's report, or "", once members that were appended as the rules allow are taken off."""
-    baseline = release / "baseline.xml"
-    current = describe(headers)
+    """abidiff's report of the changes that the rules forbid, or ""."""
+    baseline, current = ElementTree.parse(release / "baseline.xml").getroot(), describe(headers)
     grown = structs(current)
-    for name, old in structs(ElementTree.parse(baseline)).items():
-        if name in grown and can_grow(old):
-            for member in grown[name].findall("data-member"):
-                if int(member.get("layout-offset-in-bits")) >= int(old.get("size-in-bits")):
-                    grown[name].remove(member)
-                    grown[name].set("size-in-bits", old.get("size-in-bits"))
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(to_text(current).encode())
-        file.flush()
-        result = run("abidiff", "--no-added-syms", "--no-default-suppression", baseline, file.name)
+    for name, old in structs(baseline).items():
+        if name in grown:
+            hide_growth(old, grown[name])
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / "old.xml", Path(folder) / "new.xml"]
+        for file, description in zip(files, (baseline, current), strict=True):
+            file.write_text(to_text(description))
+        result = run("abidiff", "--no-added-syms", "--no-default-suppression", *files)
     return result.stdout + result.stderr if result.returncode else ""
 
 
@@ -91,19 +126,40 @@ def to_text(description):
     return ElementTree.tostring(description, encoding="unicode") + "\n"
 
 
-def assertions(headers, description):
-    facts = []
+def layout_facts(description):
     for name, struct in sorted(structs(description).items()):
-        relation = ">=" if can_grow(struct) else "=="
-        facts.append(f"sizeof(struct {name}) {relation} {int(struct.get('size-in-bits')) // 8}")
+        yield f"sizeof(struct {name}) {'>=' if can_grow(struct) else '=='} {size(struct)}"
         for member in struct.findall("data-member"):
-            offset = int(member.get("layout-offset-in-bits")) // 8
-            if member_name(member):
-                facts.append(f"offsetof(struct {name}, {member_name(member)}) == {offset}")
+            if member_name(member) and not is_spare(member):
+                yield f"offsetof(struct {name}, {member_name(member)}) == {offset(member)}"
+
+
+def constant_facts(headers):
     for name, value in find(r"^#define (WEFT_\w+) +(\(?[-\d(].*?) *(?:/\*.*)?$", headers):
-        if not re.fullmatch(MAY_RISE, name) and "void *" not in value:
-            facts.append(f"{name} == {value}")
+        if "void *" in value:
+            yield f"(uintptr_t){name} == (uintptr_t){value}"
+        elif not re.fullmatch(MAY_CHANGE, name):
+            yield f"{name} {'>=' if re.fullmatch(MAY_RISE, name) else '=='} {value}"
+
+
+def assertions(headers, description):
+    facts = [*layout_facts(description), *constant_facts(headers)]
     return "".join(f"FROZEN({fact});\n" for fact in facts)
+
+
+def macros(headers):
+    """Those that are not helpers of gin.h, with their parameters' count."""
+    found = find(r"^#define (WEFT_(?!GIN_(?:INLINE|LOAD|STORE|DRAW|ANY))\w+)(\([^)]*\))?", headers)
+    return {name + re.sub(r"\w+", "_", parameters) for name, parameters in found}
+
+
+def failed_assertions(headers, release):
+    """The compiler's complaints about the release's offsets and constants, and lost macros."""
+    source = includes(release) + "#define FROZEN(fact) _Static_assert(fact, #fact)\n"
+    source += (release / "offsets.inc").read_text()
+    result = compile_against(headers, source, "-fsyntax-only", "-w")
+    lost = sorted(macros(release) - macros(headers))
+    return result.stderr + "".join(f"the macro {name} is gone\n" for name in lost)
 
 
 def record(headers, release):
