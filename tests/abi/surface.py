@@ -136,9 +136,7 @@ def layout_facts(description):
 
 def constant_facts(headers):
     for name, value in find(r"^#define (WEFT_\w+) +(\(?[-\d(].*?) *(?:/\*.*)?$", headers):
-        if "void *" in value:
-            yield f"(uintptr_t){name} == (uintptr_t){value}"
-        elif not re.fullmatch(MAY_CHANGE, name):
+        if not re.fullmatch(MAY_CHANGE, name) and "void *" not in value:
             yield f"{name} {'>=' if re.fullmatch(MAY_RISE, name) else '=='} {value}"
 
 
@@ -148,9 +146,10 @@ def assertions(headers, description):
 
 
 def macros(headers):
-    """Those that are not helpers of gin.h, with their parameters' count."""
+    """Names and parameters, but for gin.h's helpers; and pointers, which C cannot assert."""
     found = find(r"^#define (WEFT_(?!GIN_(?:INLINE|LOAD|STORE|DRAW|ANY))\w+)(\([^)]*\))?", headers)
-    return {name + re.sub(r"\w+", "_", parameters) for name, parameters in found}
+    pointers = find(r"^#define (WEFT_\w+ \(\(void \*\)\w+\))", headers)
+    return {name + re.sub(r"\w+", "_", parameters) for name, parameters in found} | set(pointers)
 
 
 def failed_assertions(headers, release):
@@ -159,7 +158,7 @@ def failed_assertions(headers, release):
     source += (release / "offsets.inc").read_text()
     result = compile_against(headers, source, "-fsyntax-only", "-w")
     lost = sorted(macros(release) - macros(headers))
-    return result.stderr + "".join(f"the macro {name} is gone\n" for name in lost)
+    return result.stderr + "".join(f"the macro {name} is gone or has changed\n" for name in lost)
 
 
 def record(headers, release):

@@ -105,7 +105,7 @@ class LinksTest(ToolTest):
 
     def test_a_rank_with_refused_settings_sits_out(self):
         needed_to_meet = {"RANK", "SIZE", "ROOT", "SECRET", "LAUNCHER", "HOST_ID", "PORT_RANGE"}
-        needed_to_meet |= {"INIT_TIMEOUT", "PLUGIN_PATH"}
+        needed_to_meet |= {"INIT_TIMEOUT"}
         settings = json.loads(self.call(INFO, "--json").stdout)["settings"]
         names = [s["name"] for s in settings if s["name"][len("WEFT_") :] not in needed_to_meet]
         bad = " ".join(f"{name}=nonsense" for name in names)

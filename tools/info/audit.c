@@ -114,9 +114,10 @@ static const fact_t *majority(const fact_t *const *by_rank, int ranks)
     return votes > ranks / 2 ? leader : NULL;
 }
 
-static void blame_minority(const fact_t *const *by_rank, int ranks, array_t *findings)
+static void blame_minority(const fact_t *first, const fact_t *const *by_rank, int ranks,
+                           array_t *findings)
 {
-    const fact_t *common = majority(by_rank, ranks), *usual = common ? common : by_rank[0];
+    const fact_t *common = majority(by_rank, ranks), *usual = common ? common : first;
     bool is_plugins = strcmp(usual->name, NET_PLUGINS) == 0;
     bool may_differ = !strcmp(usual->name, "WEFT_LOG") || !strcmp(usual->name, "WEFT_DEVICE");
     for (int rank = 0; rank < ranks; rank++) {
@@ -146,7 +147,7 @@ static void judge_differences(const audit_t *audit, const array_t *differences, 
             if (other->rank > 0 && other->rank < ranks && strcmp(other->name, first->name) == 0)
                 by_rank[other->rank] = other;
         }
-        blame_minority(by_rank, ranks, findings);
+        blame_minority(first, by_rank, ranks, findings);
     }
     free(by_rank);
 }
