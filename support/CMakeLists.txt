@@ -1,6 +1,6 @@
 weft_add_library(weft_inet SOURCES inet.c inet_interfaces.c inet_routes.c)
 
-# copy.h and descriptors.h, which need no object code.
+# The headers that need no object code.
 add_library(weft_inline INTERFACE)
 target_include_directories(weft_inline INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 

@@ -1,11 +1,11 @@
 /* A communicator's life, from weft_comm_init to its last reference. */
 #include "comm.h"
 
-#include "error.h"
-#include "failure.h"
+#include "base/error.h"
+#include "failure/failure.h"
 #include "members.h"
+#include "memory/shared.h"
 #include "rma/hooks.h"
-#include "shared.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 #include "context.h"
 
+#include "base/error.h"
 #include "device/hooks.h"
-#include "error.h"
+#include "memory/shared.h"
 #include "request.h"
 #include "rma/hooks.h"
-#include "shared.h"
 #include "streaming.h"
 
 #include <stdlib.h>

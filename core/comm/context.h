@@ -3,9 +3,9 @@
 #ifndef WEFT_CORE_CONTEXT_H
 #define WEFT_CORE_CONTEXT_H
 
+#include "base/list.h"
 #include "control/control.h"
-#include "device/state.h"
-#include "list.h"
+#include "device_state.h"
 #include "recorder/recorder.h"
 
 #include <pthread.h>

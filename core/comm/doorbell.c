@@ -1,8 +1,8 @@
 /* Ends a rank's sleep, from another thread or another process of its host. A datagram socket with
  * an abstract name lets every rank ring every other through one descriptor. */
+#include "base/error.h"
 #include "context.h"
 #include "descriptors.h"
-#include "error.h"
 
 #include <inttypes.h>
 #include <stdio.h>

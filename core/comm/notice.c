@@ -2,7 +2,7 @@
 #include "notice.h"
 
 #include "clock.h"
-#include "failure.h"
+#include "failure/failure.h"
 #include "members.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef WEFT_CORE_NOTICE_H
 #define WEFT_CORE_NOTICE_H
 
+#include "base/wire.h"
 #include "comm.h"
-#include "wire.h"
 
 typedef enum notice_kind {
     NOTICE_SEGMENT_WANTED,

@@ -1,9 +1,9 @@
 #include "request.h"
 
+#include "base/error.h"
 #include "clock.h"
 #include "device/hooks.h"
-#include "error.h"
-#include "failure.h"
+#include "failure/failure.h"
 
 #include <inttypes.h>
 #include <sched.h>

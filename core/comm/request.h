@@ -2,9 +2,9 @@
 #ifndef WEFT_CORE_REQUEST_H
 #define WEFT_CORE_REQUEST_H
 
+#include "base/sized.h"
+#include "order.h"
 #include "peer.h"
-#include "rma/order.h"
-#include "sized.h"
 
 struct weft_request {
     list_t in_comm;

@@ -1,8 +1,8 @@
 /* The first verdict that a rank hears is the one that it keeps, passes on and reports. */
+#include "base/error.h"
 #include "clock.h"
-#include "collective.h"
-#include "error.h"
-#include "failure.h"
+#include "collective/collective.h"
+#include "failure/failure.h"
 #include "rma/hooks.h"
 
 #include <stdarg.h>

@@ -3,9 +3,9 @@
 #ifndef WEFT_CONTROL_CENSUS_H
 #define WEFT_CONTROL_CENSUS_H
 
+#include "base/wire.h"
 #include "inet.h"
 #include "job/job.h"
-#include "wire.h"
 
 #include <sched.h>
 

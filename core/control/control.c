@@ -1,8 +1,8 @@
 /* The control plane's interface and its thread. */
 #include "control.h"
 
+#include "base/error.h"
 #include "clock.h"
-#include "error.h"
 #include "join.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef WEFT_CONTROL_FRAMES_H
 #define WEFT_CONTROL_FRAMES_H
 
+#include "base/wire.h"
 #include "control.h"
-#include "wire.h"
 
 typedef struct frame_header {
     uint32_t bytes;

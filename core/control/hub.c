@@ -1,8 +1,8 @@
 #include "hub.h"
 
+#include "base/error.h"
 #include "clock.h"
 #include "descriptors.h"
-#include "error.h"
 #include "frames.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "links.h"
 
+#include "base/error.h"
 #include "clock.h"
-#include "error.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What this process can tell about its own host. */
 #include "census.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -4,7 +4,7 @@
 #ifndef WEFT_CONTROL_STORE_H
 #define WEFT_CONTROL_STORE_H
 
-#include "error.h"
+#include "base/error.h"
 #include "links.h"
 
 #define CARD_MAX_BYTES 1024

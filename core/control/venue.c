@@ -1,7 +1,7 @@
 #include "venue.h"
 
+#include "base/error.h"
 #include "census.h"
-#include "error.h"
 
 #include <pthread.h>
 #include <sodium.h>

@@ -2,8 +2,8 @@
 #ifndef WEFT_CORE_DEVICE_DEVICE_H
 #define WEFT_CORE_DEVICE_DEVICE_H
 
-#include "comm/failure.h"
-#include "error.h"
+#include "base/error.h"
+#include "failure/failure.h"
 #include "hooks.h"
 
 #define MAX_GPUS 64

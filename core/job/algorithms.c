@@ -1,7 +1,7 @@
 #include "job/algorithms.h"
 
-#include "error.h"
-#include "job/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "job/catalog.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "job/library.h"
 #include "job/settings.h"
 

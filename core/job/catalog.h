@@ -2,8 +2,8 @@
 #ifndef WEFT_CORE_JOB_CATALOG_H
 #define WEFT_CORE_JOB_CATALOG_H
 
+#include "base/text.h"
 #include "job/descriptor.h"
-#include "job/text.h"
 
 #define ENTRY_REASON_BYTES 640
 

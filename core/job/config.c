@@ -1,9 +1,9 @@
 #include "job/config.h"
 
-#include "error.h"
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/value.h"
 #include "job/settings.h"
-#include "job/value.h"
-#include "sized.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

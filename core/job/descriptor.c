@@ -1,6 +1,6 @@
 #include "job/descriptor.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "job/settings.h"
 
 #include <string.h>

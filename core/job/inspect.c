@@ -1,9 +1,9 @@
-#include "error.h"
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/value.h"
 #include "job/registration.h"
 #include "job/selection.h"
 #include "job/settings.h"
-#include "job/value.h"
-#include "sized.h"
 
 #include <stdio.h>
 #include <string.h>

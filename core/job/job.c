@@ -1,6 +1,6 @@
 #include "job/job.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "job/algorithms.h"
 #include "job/config.h"
 #include "job/log.h"

@@ -1,6 +1,6 @@
 #include "job/library.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "job/log.h"
 
-#include "job/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "job/registration.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <unistd.h>
 

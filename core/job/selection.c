@@ -1,6 +1,6 @@
 #include "job/selection.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "job/wishes.h"
 
 #include <math.h>

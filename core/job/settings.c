@@ -1,7 +1,7 @@
 #include "job/settings.h"
 
-#include "error.h"
-#include "job/value.h"
+#include "base/error.h"
+#include "base/value.h"
 
 #include <math.h>
 #include <stdio.h>

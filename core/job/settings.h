@@ -3,8 +3,8 @@
 #ifndef WEFT_CORE_JOB_SETTINGS_H
 #define WEFT_CORE_JOB_SETTINGS_H
 
+#include "base/text.h"
 #include "job/job.h"
-#include "job/text.h"
 
 #define SETTING_NAME_BYTES 64
 #define SETTING_OWNER_BYTES 40

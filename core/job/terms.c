@@ -1,10 +1,10 @@
 #include "job/terms.h"
 
-#include "error.h"
+#include "base/error.h"
+#include "base/wire.h"
 #include "job/algorithms.h"
 #include "job/selection.h"
 #include "job/settings.h"
-#include "wire.h"
 
 #include <inttypes.h>
 #include <limits.h>

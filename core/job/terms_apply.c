@@ -1,5 +1,5 @@
 /* Every verdict here follows from the agreed terms alone, so all ranks reach the same one. */
-#include "error.h"
+#include "base/error.h"
 #include "job/algorithms.h"
 #include "job/selection.h"
 #include "job/terms.h"

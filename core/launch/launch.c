@@ -1,8 +1,8 @@
 /* Choosing among the launchers whose variables are there. */
 #include "launchers.h"
 
-#include "error.h"
-#include "job/value.h"
+#include "base/error.h"
+#include "base/value.h"
 
 #include <limits.h>
 #include <stdio.h>

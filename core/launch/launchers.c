@@ -1,7 +1,7 @@
 /* What each launcher's variables mean. */
 #include "launchers.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef WEFT_CORE_LAUNCH_LAUNCHERS_H
 #define WEFT_CORE_LAUNCH_LAUNCHERS_H
 
-#include "job/text.h"
+#include "base/text.h"
 #include "launch.h"
 
 typedef struct launcher {

@@ -3,8 +3,8 @@
  * reads nothing beyond its own answers, and says "finalize", which closes it, only at exit. */
 #include "launchers.h"
 
+#include "base/error.h"
 #include "clock.h"
-#include "error.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,9 +3,9 @@
 #include "launchers.h"
 #include "pmix_abi.h"
 
+#include "base/error.h"
 #include "clock.h"
 #include "descriptors.h"
-#include "error.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

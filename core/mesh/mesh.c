@@ -1,5 +1,5 @@
 /* Process meshes, built on the public API alone. */
-#include "error.h"
+#include "base/error.h"
 #include "shape.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "shape.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

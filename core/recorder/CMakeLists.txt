@@ -1,2 +1,2 @@
 weft_add_library(weft_recorder SOURCES dump.c json.c trace.c trace_file.c
-                 LIBRARIES weft_job weft_core_headers weft_inline m)
+                 LIBRARIES weft_job m)

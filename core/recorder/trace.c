@@ -1,7 +1,7 @@
 #include "recorder/recorder.h"
 
+#include "base/error.h"
 #include "clock.h"
-#include "error.h"
 #include "recorder/json.h"
 #include "recorder/trace_file.h"
 

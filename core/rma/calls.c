@@ -1,6 +1,6 @@
 /* The calls that begin operations: their checks, and the way into a link's queue. */
+#include "base/error.h"
 #include "direct.h"
-#include "error.h"
 
 #include <inttypes.h>
 

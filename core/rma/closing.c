@@ -1,7 +1,7 @@
 /* Destroying windows and contexts in order. A rank first completes its own operations. Then it
  * revokes its peers' keys, and waits until they have completed theirs. */
+#include "base/error.h"
 #include "clock.h"
-#include "error.h"
 #include "rma.h"
 
 #include <stdlib.h>

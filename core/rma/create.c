@@ -1,9 +1,9 @@
 /* Making windows and contexts, and taking them apart here. Each exists before the ranks exchange
  * their sizes, so a rank that has returned can count on it everywhere. */
-#include "comm/collective.h"
-#include "comm/hash.h"
-#include "comm/shared.h"
-#include "error.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "collective/collective.h"
+#include "memory/shared.h"
 #include "rma.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Makes all that weft/gin.h reads and writes reachable from a device. */
-#include "comm/shared.h"
+#include "memory/shared.h"
 #include "rma.h"
 
 static const weft_device_t *device_of(const weft_comm_t *comm)

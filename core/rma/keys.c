@@ -1,8 +1,8 @@
 /* A rank asks for the key to a peer's window when a link first needs it, and gives it up when the
  * peer revokes it. So no rank holds keys that it does not use, and none uses memory that is gone.
  */
-#include "comm/shared.h"
-#include "error.h"
+#include "base/error.h"
+#include "memory/shared.h"
 #include "rma.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The life of a link, which follows that of its endpoint; and a carrier's messages on it. */
-#include "error.h"
+#include "base/error.h"
 #include "rma.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Which RMA plugins a communicator uses. They follow from the net plugins that it uses, and from no
  * setting of their own. */
-#include "error.h"
+#include "base/error.h"
 #include "rma.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A link's queue. Orders are cut into pieces, which are posted and retired in order. */
-#include "error.h"
+#include "base/error.h"
 #include "rma.h"
 
 static bool is_full(const link_t *link)

@@ -6,9 +6,9 @@
 #ifndef WEFT_CORE_RMA_RMA_H
 #define WEFT_CORE_RMA_RMA_H
 
-#include "comm/failure.h"
+#include "base/error.h"
 #include "device/hooks.h"
-#include "error.h"
+#include "failure/failure.h"
 #include "hooks.h"
 
 #include <weft/gin.h>

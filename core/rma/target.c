@@ -1,5 +1,5 @@
 /* Operations on this rank's own memory. */
-#include "error.h"
+#include "base/error.h"
 #include "rma.h"
 
 #include <inttypes.h>

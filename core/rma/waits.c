@@ -1,5 +1,5 @@
 /* Waiting for signals, counters and flushes; and reading and resetting the first two. */
-#include "error.h"
+#include "base/error.h"
 #include "rma.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The services that plugins need in order to load, for programs with no communicator. */
-#include "error.h"
+#include "base/error.h"
 #include "job/job.h"
 
 const weft_host_t core_host = {

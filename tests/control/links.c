@@ -1,6 +1,6 @@
 /* The control plane between real processes, with no communicator above it. */
+#include "base/error.h"
 #include "control.h"
-#include "error.h"
 #include "harness.h"
 
 #include <fcntl.h>

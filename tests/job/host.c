@@ -1,5 +1,5 @@
 /* The services that loading and probing need, in place of libweft's whole table. */
-#include "error.h"
+#include "base/error.h"
 #include "job/job.h"
 
 const weft_host_t core_host = {

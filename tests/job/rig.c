@@ -1,6 +1,6 @@
 #include "rig.h"
 
-#include "job/text.h"
+#include "base/text.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #ifndef WEFT_TESTS_JOB_RIG_H
 #define WEFT_TESTS_JOB_RIG_H
 
-#include "error.h"
+#include "base/error.h"
 #include "job/job.h"
 #include "samples.h"
 

@@ -1,7 +1,7 @@
 /* One rank's choice of plugins, and weft_inspect's account of it. */
 #include "rig.h"
 
-#include "job/text.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Values, errors and the log: the parts that need no plugin. */
 #include "rig.h"
 
+#include "base/text.h"
+#include "base/value.h"
 #include "job/log.h"
-#include "job/text.h"
-#include "job/value.h"
 
 #include <errno.h>
 #include <locale.h>

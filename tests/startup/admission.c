@@ -1,8 +1,8 @@
 /* Who gets in. Every case has a network namespace of its own, so that each listener that it finds
  * is one of its own ranks'. */
+#include "base/wire.h"
 #include "rig.h"
 #include "startup.h"
-#include "wire.h"
 
 #include <sched.h>
 #include <sodium.h>

@@ -1,7 +1,7 @@
 /* Feeds a communicator notices from its peers while it has calls pending and an inquiry open. The
  * input is a series of: kind, sender, length of the body, body. */
 #include "clock.h"
-#include "comm/failure.h"
+#include "failure/failure.h"
 #include "fuzz.h"
 #include "surroundings.h"
 

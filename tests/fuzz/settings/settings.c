@@ -1,9 +1,9 @@
 /* The input is a config's settings, one a line. It goes through every parser of settings, but never
  * as far as the loader, which would open whatever files it named. */
+#include "base/value.h"
 #include "fuzz.h"
 #include "job/algorithms.h"
 #include "job/config.h"
-#include "job/value.h"
 #include "job/wishes.h"
 
 #include <limits.h>
