@@ -1,7 +1,7 @@
 /* weft_comm_progress: a bounded wait for whichever call ends next. */
 #include "base/error.h"
 #include "clock.h"
-#include "comm/comm.h"
+#include "comm/upcalls.h"
 
 typedef struct watch {
     const weft_comm_t *comm;

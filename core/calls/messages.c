@@ -1,7 +1,7 @@
 /* weft_send and weft_recv. */
 #include "base/error.h"
 #include "device/hooks.h"
-#include "failure/failure.h"
+#include "transfer/transfer.h"
 
 static inline weft_status_t check(const weft_comm_t *comm, const call_t *call, const void *buffer)
 {

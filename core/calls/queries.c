@@ -2,8 +2,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "clock.h"
+#include "comm/verdict.h"
 #include "device/hooks.h"
-#include "failure/failure.h"
+#include "transfer/transfer.h"
 
 #include <string.h>
 

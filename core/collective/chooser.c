@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "collective.h"
-#include "failure/failure.h"
+#include "comm/verdict.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,8 +3,10 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
 #include "device/hooks.h"
-#include "failure/failure.h"
+#include "transfer/transfer.h"
 
 #include <stdlib.h>
 
@@ -60,19 +62,8 @@ static void signature_mismatch(const weft_group_t *group, int peer)
     inquiry_suspect_mismatch(comm, peer, comm->completed + 1);
 }
 
-void collective_length_mismatch(const weft_group_t *group, int peer, size_t sent, size_t expected)
-{
-    weft_comm_t *comm = comm_of(group);
-    const call_t *call = &comm_current_collective(comm)->call;
-    comm->halted = true;
-    verdict_raise(comm, WEFT_ERR_MISMATCH,
-                  "the ranks' counts differ in %s, %s: %s sent %zu bytes where %s expected %zu",
-                  call_label(call).text, call_arguments(call).text, rank_label(comm, peer).text,
-                  sent, rank_label(comm, group->rank).text, expected);
-}
-
 const weft_coll_host_t collective_host = {sizeof(weft_coll_host_t), send_message, receive_message,
-                                          signature_mismatch, collective_length_mismatch};
+                                          signature_mismatch, verdict_of_lengths};
 
 /* ---- The queue ---- */
 

@@ -52,8 +52,6 @@ weft_status_t collective_run(weft_comm_t *comm, invocation_t *call, const weft_o
 bool collectives_advance(weft_comm_t *comm);
 /* Forgets the queue, whose requests the caller ends, and cancels the plugins. */
 void collectives_cancel(weft_comm_t *comm);
-/* A message of the running call has another length than its receive. */
-void collective_length_mismatch(const weft_group_t *group, int peer, size_t sent, size_t expected);
 
 /* ---- chooser.c ---- */
 

@@ -1,11 +1,9 @@
-/* A communicator's life, from weft_comm_init to its last reference. */
+/* A communicator's state, and the bracket round each public call on it. */
 #include "comm.h"
 
 #include "base/error.h"
-#include "failure/failure.h"
 #include "members.h"
-#include "memory/shared.h"
-#include "rma/hooks.h"
+#include "upcalls.h"
 
 #include <stdlib.h>
 
@@ -75,39 +73,6 @@ weft_status_t comm_create(context_t *context, uint64_t id, const int *job_ranks,
     return WEFT_OK;
 }
 
-static void comm_free(weft_comm_t *comm)
-{
-    comm->context->comm_count--;
-    peers_free(comm);
-    shrink_free(comm);
-    one_sided_free(comm->one_sided);
-    free(comm->chooser);
-    free(comm->spare_arrays);
-    members_free(&comm->group);
-    free(comm);
-}
-
-void comm_close(weft_comm_t *comm)
-{
-    context_t *context = comm->context;
-    comm->closing = true;
-    verdict_carry_out(comm);
-    departure_announce(comm);
-    peers_disconnect(comm);
-    inquiry_drop(comm);
-    for (int i = 0; i < comm->coll_count; i++)
-        if (comm->colls[i].state)
-            comm->colls[i].plugin->coll.destroy(comm->colls[i].state);
-    comm->coll_count = 0;
-    node_segments_free(comm);
-    list_remove(&comm->in_context);
-    context->tombstones[context->tombstone_count++ % CONTEXT_TOMBSTONES] =
-        (tombstone_t){comm->id, comm->completed};
-    context_flush_trace(context);
-    if (--comm->references == 0)
-        comm_free(comm);
-}
-
 label_t rank_label(const weft_comm_t *comm, int rank)
 {
     int job_rank = comm->group.job_rank[rank];
@@ -140,29 +105,6 @@ PER_CALL weft_status_t comm_exit(weft_comm_t *comm, weft_status_t status)
     context_t *context = comm->context;
     if (UNLIKELY(--comm->references == 0))
         comm_free(comm);
-    context_leave(context);
-    return status;
-}
-
-weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t **created)
-{
-    if (!created)
-        return error_set(WEFT_ERR_INVALID, "init was given NULL for where to put the communicator");
-    context_t *context;
-    weft_status_t status = context_create(config, &context);
-    if (status != WEFT_OK)
-        return status;
-    const job_t *job = &context->job;
-    weft_comm_t *comm;
-    context_lock(context);
-    status = comm_create(context, context->roster->job_id, NULL, job->view.ranks, &comm);
-    if (status == WEFT_OK) {
-        status = comm_form(comm, NULL, job->setting[SETTING_INIT_TIMEOUT]->seconds, "init");
-        if (status == WEFT_OK)
-            *created = comm;
-        else
-            comm_close(comm);
-    }
     context_leave(context);
     return status;
 }

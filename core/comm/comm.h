@@ -6,6 +6,7 @@
 #include "history.h"
 
 #define VERDICT_BYTES 768
+#define COMPLETED_UNKNOWN UINT64_MAX
 
 /* Why a communicator failed, in words that are true on every rank. */
 typedef struct verdict {
@@ -103,8 +104,6 @@ static inline weft_comm_t *comm_of(const weft_group_t *group)
 /* Local. `job_ranks` is copied; NULL means the whole job. */
 weft_status_t comm_create(context_t *context, uint64_t id, const int *job_ranks, int ranks,
                           weft_comm_t **comm);
-/* Tells the peers, and frees all but what requests need. Drops the user's reference. */
-void comm_close(weft_comm_t *comm);
 /* "rank 2 (host a)" */
 label_t rank_label(const weft_comm_t *comm, int rank);
 
@@ -112,17 +111,5 @@ label_t rank_label(const weft_comm_t *comm, int rank);
  * drops both, frees whatever has lost its last reference, and returns `status`. */
 weft_status_t comm_enter(weft_comm_t *comm, const char *call);
 weft_status_t comm_exit(weft_comm_t *comm, weft_status_t status);
-
-/* ---- form.c ---- */
-
-/* Collective, and blocks. Creates the collective plugins, and agrees on which to use. `parent` is
- * what it is being split from, or NULL. */
-weft_status_t comm_form(weft_comm_t *comm, const weft_comm_t *parent, double timeout,
-                        const char *call);
-
-/* ---- destroy.c ---- */
-
-/* Whether all that has been sent would arrive if the process ended now. */
-bool comm_flushed(weft_comm_t *comm);
 
 #endif

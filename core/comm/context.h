@@ -1,5 +1,5 @@
 /* All that stems from one weft_comm_init. One lock covers it and its communicators, and every
- * function in this folder expects that lock to be held unless it says otherwise. */
+ * function from this layer up expects that lock to be held unless it says otherwise. */
 #ifndef WEFT_CORE_CONTEXT_H
 #define WEFT_CORE_CONTEXT_H
 
@@ -89,21 +89,14 @@ static inline context_t *context_of(const weft_job_t *job)
     return (context_t *)job;
 }
 
-/* ---- context.c; the lock is not held ---- */
+/* ---- context.c ---- */
 
-/* Opens and joins the job. */
-weft_status_t context_create(const weft_config_t *config, context_t **context);
 /* Releases the lock, which is held, and ends the job here if no communicator is left. */
 void context_leave(context_t *context);
+void context_flush_trace(context_t *context);
+/* These two need no lock. */
 const char *context_host_name(const context_t *context, int job_rank);
 bool context_shares_host(const context_t *context, int job_rank);
-/* The lock is held. */
-void context_flush_trace(context_t *context);
-
-/* ---- process.c: forks and exit; the lock is not held ---- */
-
-void process_enrol(context_t *context);
-void process_withdraw(context_t *context);
 
 /* ---- doorbell.c; any thread, with or without the lock ---- */
 
@@ -112,7 +105,7 @@ weft_status_t doorbell_open(context_t *context);
 void doorbell_ring(const weft_job_t *job, int peer);
 void doorbell_drain(context_t *context);
 
-/* ---- progress.c ---- */
+/* ---- The lock, and the threads that wait ---- */
 
 void context_lock_contended(context_t *context);
 
@@ -163,20 +156,5 @@ static inline void context_want_thread(context_t *context)
     if (UNLIKELY(context->has_thread) && context_needs_thread(context))
         pthread_cond_signal(&context->thread_wanted);
 }
-
-/* One pass over all that can move, and over the timers if they are due. Says whether any did. */
-bool context_step(context_t *context);
-/* Makes progress until `done`, which is asked at least ten times a second. Other threads get the
- * lock meanwhile. */
-void context_wait(context_t *context, bool (*done)(void *), void *argument);
-
-/* ---- background.c; the lock is not held ---- */
-
-weft_status_t background_start(context_t *context);
-/* The lock may be held for these two. The second starts a thread that takes no signals, or sets
- * errno. */
-weft_status_t background_start_thread(context_t *context);
-bool background_spawn(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
-void background_stop(context_t *context);
 
 #endif

@@ -56,39 +56,8 @@ typedef struct arrival {
     int fd; /* or -1; closed afterwards */
 } arrival_t;
 
-/* Handles all events of the control plane. */
-void notices_handle(context_t *context);
-/* Gives a new communicator the notices that came before it, and the news of ranks that ended. */
-void notices_replay(weft_comm_t *comm);
-void notices_expire(context_t *context, double now);
-void notices_free(context_t *context);
 /* The event that told of a job rank's end, or NULL. */
 const control_event_t *notices_end_of(const context_t *context, int job_rank);
-
-/* The handlers, each in the file that sends its notice. */
-void on_segment_wanted(arrival_t *arrival);
-void on_segment(arrival_t *arrival);
-void on_node_segment(arrival_t *arrival);
-void on_vote(arrival_t *arrival);
-void on_formed(arrival_t *arrival);
-void on_offer(arrival_t *arrival);
-void on_connected(arrival_t *arrival);
-void on_pause(arrival_t *arrival);
-void on_watch(arrival_t *arrival);
-void on_left(arrival_t *arrival);
-void on_probe(arrival_t *arrival);
-void on_question(arrival_t *arrival);
-void on_answer(arrival_t *arrival);
-void on_verdict(arrival_t *arrival);
-void on_shrink_join(arrival_t *arrival);
-void on_shrink_ask(arrival_t *arrival);
-void on_shrink_passed_over(arrival_t *arrival);
-void on_shrink_decision(arrival_t *arrival);
-void on_key_wanted(arrival_t *arrival);
-void on_key(arrival_t *arrival);
-void on_key_revoked(arrival_t *arrival);
-void on_key_released(arrival_t *arrival);
-void on_device_freed(arrival_t *arrival);
 
 /* Binomial trees rooted at 0: the children of `index` are index + step for each power of two
  * `step` below this limit, as far as they exist. */

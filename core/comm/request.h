@@ -6,6 +6,9 @@
 #include "order.h"
 #include "peer.h"
 
+/* The age at which a call is first looked into. */
+#define STALL_SECONDS 0.25
+
 struct weft_request {
     list_t in_comm;
     weft_comm_t *comm;
@@ -44,9 +47,15 @@ struct weft_request {
     };
 };
 
+/* ---- options.c ---- */
+
 /* Checks the options, which may be NULL, and fills in the defaults. The lock need not be held. */
 weft_status_t options_read(const context_t *context, const char *call, const weft_opts_t *given,
                            weft_opts_t *options);
+/* Sets the thread's error if the options have a request or a stream. */
+weft_status_t options_require_blocking(const char *call, const weft_opts_t *options);
+
+/* ---- request.c ---- */
 
 /* Fails a call on a communicator that has a verdict or is being destroyed. */
 weft_status_t request_refuse(weft_comm_t *comm, const call_t *call);
@@ -59,8 +68,6 @@ weft_status_t request_finish(weft_request_t *request, const weft_opts_t *options
 void request_end(weft_request_t *request, weft_status_t status);
 /* Hands the results of a request that has ended to the calling thread. */
 weft_status_t request_collect(const weft_request_t *request);
-/* Sets the thread's error if the options have a request or a stream. */
-weft_status_t options_require_blocking(const char *call, const weft_opts_t *options);
 void request_free_spares(context_t *context);
 
 static inline bool request_has_ended(void *request)

@@ -3,8 +3,10 @@
 #define WEFT_CORE_DEVICE_DEVICE_H
 
 #include "base/error.h"
-#include "failure/failure.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
 #include "hooks.h"
+#include "transfer/transfer.h"
 
 #define MAX_GPUS 64
 #define SLOT_BYTES ((size_t)1 << 20)

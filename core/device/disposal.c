@@ -2,8 +2,8 @@
  * kernel waits for this rank's progress that wait would never end, so they are put off. Any
  * other kernel may wait for the program, and that for weft, so a thread without the lock does those
  * that the program has not asked for. */
+#include "background.h"
 #include "device.h"
-#include "memory/shared.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,6 +2,7 @@
 #ifndef WEFT_CORE_DEVICE_HOOKS_H
 #define WEFT_CORE_DEVICE_HOOKS_H
 
+#include "comm/notice.h"
 #include "comm/request.h"
 
 extern const weft_device_host_t device_host;
@@ -71,8 +72,6 @@ const weft_allocation_t *device_allocation(context_t *context, const void *addre
 
 /* The `copy` service. The ranges may overlap. */
 weft_status_t device_copy(const weft_job_t *job, void *to, const void *from, size_t bytes);
-/* The same for a communicator, which it fails unless it gives true. */
-bool device_copy_for(weft_comm_t *comm, void *to, const void *from, size_t bytes);
 
 /* ---- disposal.c ---- */
 
@@ -88,22 +87,6 @@ void hold_end(void);
  * once `*needless`, which may be NULL, is not 0. Needs no lock. */
 void hold_await(const uint32_t *needless);
 
-/* ---- relay.c ---- */
-
-/* The header of a message whose payload is in device memory, and follows once it is asked for. */
-typedef struct offer {
-    header_t header;
-    uint64_t length, ticket;
-} offer_t;
-
-/* A send from device memory, whose turn has come. */
-void relay_send(transfer_t *transfer);
-/* A receive has matched an offer; or one into device memory, a message that a plugin announced.
- * Safe inside a plugin's call. */
-void relay_receive(transfer_t *transfer, uint64_t ticket, bool offered);
-/* The peer's endpoint is closed. Waits for their copies, and ends no transfer. */
-void relays_drop(peer_t *peer);
-
 /* ---- streams.c ---- */
 
 /* Refuses a stream that cannot be used, and otherwise sees to it that stream_attach cannot fail,
@@ -114,14 +97,14 @@ weft_status_t stream_admit(weft_comm_t *comm, const char *call, weft_opts_t *opt
  * request that it must follow still waits. */
 void stream_attach(weft_request_t *request, const weft_opts_t *options, gpu_t *gpu,
                    void (*start)(weft_request_t *request));
-/* As request_finish, once it has put the request into its stream. */
-weft_status_t stream_finish(weft_request_t *request, const weft_opts_t *options);
-/* The request has ended: lets its streams go on. */
-void stream_release(weft_request_t *request);
 /* Fails the communicators whose streams were let go while a driver had the lock, and says whether
  * this one has failed since. Safe inside a plugin's call. */
 bool streams_overran(weft_comm_t *comm);
 /* For the control thread, which has found the lock taken. */
 void streams_watch(context_t *context);
+
+/* ---- ipc.c ---- */
+
+void on_device_freed(arrival_t *arrival);
 
 #endif

@@ -1,7 +1,8 @@
 /* Ranks that are no longer there. A death fails the communicator at once. A rank that leaves in
  * order, or a connection that breaks, fails it only when a call turns out to need them. */
+#include "comm/upcalls.h"
 #include "failure.h"
-#include "rma/hooks.h"
+#include "transfer/transfer.h"
 
 #include <inttypes.h>
 

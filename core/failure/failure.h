@@ -1,29 +1,11 @@
-/* Noticing that a communicator cannot go on, finding out why, and ending it on every rank. */
+/* Noticing that a communicator cannot go on, and finding out why. */
 #ifndef WEFT_CORE_FAILURE_H
 #define WEFT_CORE_FAILURE_H
 
-#include "comm/notice.h"
 #include "comm/request.h"
-
-/* ---- verdict.c ---- */
-
-/* Fails the communicator on all ranks, unless it has a verdict already. Safe inside a plugin's
- * call: nothing is torn down until verdicts_carry_out. */
-void verdict_raise(weft_comm_t *comm, weft_status_t status, const char *format, ...) WEFT_PRINTF(3);
-void verdict_of_death(weft_comm_t *comm, int rank, const char *how);
-void verdict_no_memory(weft_comm_t *comm);
-void verdict_write(notice_t *notice, const verdict_t *verdict);
-void verdict_send(const weft_comm_t *comm, int rank);
-/* Cancels all transfers and ends all requests, if there is a verdict. Not from inside a plugin. */
-void verdict_carry_out(weft_comm_t *comm);
-/* The same for each communicator whose verdict is due. */
-void verdicts_carry_out(context_t *context);
-/* Sets the thread's error for a call that the verdict has ended or refused. */
-weft_status_t verdict_report(weft_comm_t *comm, const char *call);
+#include "comm/verdict.h"
 
 /* ---- departure.c ---- */
-
-#define COMPLETED_UNKNOWN UINT64_MAX
 
 /* Makes sure that this rank hears if `rank` leaves or dies. */
 void departure_watch(weft_comm_t *comm, int rank);
@@ -42,8 +24,6 @@ void departure_check_collective(weft_comm_t *comm, uint64_t sequence);
 void departure_check_peers(weft_comm_t *comm, double elapsed);
 
 /* ---- stall.c ---- */
-
-#define STALL_SECONDS 0.25
 
 /* The communicator's timers. `elapsed` counts only time in which progress was being made. */
 void stall_check(weft_comm_t *comm, double now, double elapsed);
@@ -85,8 +65,7 @@ typedef struct inquiry {
 
 /* How long members that are running may take to answer a notice. */
 double comm_answer_seconds(const weft_comm_t *comm);
-/* Has the ranks asked what they are doing, which ends in a verdict. Safe inside a plugin's call. */
-void inquiry_suspect_mismatch(weft_comm_t *comm, int suspect, uint64_t sequence);
+/* As inquiry_suspect_mismatch, for a call that is past its deadline. */
 void inquiry_suspect_timeout(weft_comm_t *comm, const weft_request_t *overdue);
 void inquiry_check(weft_comm_t *comm, double now);
 void inquiry_drop(weft_comm_t *comm);
@@ -96,12 +75,12 @@ void inquiry_drop(weft_comm_t *comm);
 /* Raises the verdict that the answers support. None if a late call has ended after all. */
 void diagnose(weft_comm_t *comm, const inquiry_t *inquiry);
 
-/* ---- shrink.c ---- */
+/* ---- The handlers of notices, each in the file that sends it ---- */
 
-/* Ends a shrink that is waiting. */
-void shrink_interrupt(weft_comm_t *comm);
-/* If this rank knows how communicator `comm_id` was shrunk, tells `job_rank`. */
-void shrink_share_decision(context_t *context, uint64_t comm_id, int job_rank);
-void shrink_free(weft_comm_t *comm);
+void on_watch(arrival_t *arrival);
+void on_left(arrival_t *arrival);
+void on_probe(arrival_t *arrival);
+void on_question(arrival_t *arrival);
+void on_answer(arrival_t *arrival);
 
 #endif

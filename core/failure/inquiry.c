@@ -1,7 +1,9 @@
 /* A rank that suspects a mismatch or has timed out asks all others what they are doing. Many may
  * suspect the same, so lower ranks go first and a rank that has been asked holds back. */
 #include "clock.h"
+#include "comm/upcalls.h"
 #include "failure.h"
+#include "transfer/transfer.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,8 @@
 /* Looks into calls that take long. None of this runs in a job whose ranks keep pace. */
 #include "clock.h"
+#include "comm/upcalls.h"
 #include "failure.h"
+#include "transfer/transfer.h"
 
 #define LONGEST_PROBE_INTERVAL 2.0
 

@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "clock.h"
 #include "collective/collective.h"
+#include "comm/upcalls.h"
 #include "failure/failure.h"
+#include "lifecycle.h"
 #include "memory/shared.h"
 
 /* Ranks nearer a fault give up first, so that the verdict names the rank that caused it. */

@@ -7,7 +7,10 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "clock.h"
-#include "failure/failure.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
+#include "lifecycle.h"
+#include "transfer/transfer.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,9 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "collective/collective.h"
-#include "failure/failure.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
+#include "lifecycle.h"
 
 #include <stdlib.h>
 

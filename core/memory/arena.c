@@ -1,7 +1,7 @@
 /* weft_mem_alloc: blocks cut from a few large segments. Those stay mapped until the job ends, here
  * and in every peer, so no peer ever holds a stale mapping. Freeing gives the pages back. */
 #include "base/error.h"
-#include "comm/request.h"
+#include "comm/upcalls.h"
 #include "device/hooks.h"
 #include "shared.h"
 

@@ -56,8 +56,6 @@ void node_segments_free(weft_comm_t *comm);
 
 /* Sets the reason for error_text() if it fails. */
 weft_status_t arena_allocate(context_t *context, size_t bytes, void **ptr);
-/* False unless `ptr` starts a block. */
-bool arena_release(context_t *context, void *ptr);
 /* These two concern the block that holds `address`, if there is one. The first counts its windows.
  * After the second, its place is never handed out again. */
 void arena_pin(context_t *context, const void *address, int change);
@@ -66,5 +64,11 @@ bool shared_find(const weft_job_t *job, const void *address, size_t bytes, weft_
 bool allocation_find(const weft_job_t *job, const void *address, size_t bytes,
                      weft_allocation_t *allocation);
 void arenas_free(context_t *context);
+
+/* ---- The handlers of notices, each in the file that sends it ---- */
+
+void on_segment_wanted(arrival_t *arrival);
+void on_segment(arrival_t *arrival);
+void on_node_segment(arrival_t *arrival);
 
 #endif

@@ -2,16 +2,9 @@
 #ifndef WEFT_CORE_RMA_HOOKS_H
 #define WEFT_CORE_RMA_HOOKS_H
 
-#include "comm/peer.h"
+#include "comm/notice.h"
 
 extern const weft_rma_host_t rma_host;
-
-/* For a peer of a context's channel. */
-void link_connected(peer_t *peer);
-void link_disconnected(peer_t *peer);
-void link_message_ended(peer_t *peer);
-/* Whether the communicator must fail, now that the peer has departed or cannot be reached. */
-bool link_is_needed(const peer_t *peer);
 
 /* One pass over the job's contexts. Says whether anything moved. */
 bool rma_advance(context_t *context);
@@ -19,7 +12,6 @@ bool rma_advance(context_t *context);
 bool rma_arm(context_t *context, bool *polls);
 /* The timers of a context's channel. */
 void rma_tick(weft_comm_t *channel, double now, double elapsed);
-bool rma_awaits_signal(const weft_comm_t *channel);
 /* Whether operations of this rank still wait for something. */
 bool rma_is_busy(const context_t *context);
 
@@ -32,5 +24,12 @@ void one_sided_free(struct one_sided *one_sided);
 void link_free(struct link *link);
 /* At the end of the job. */
 void rma_plugins_close(context_t *context);
+
+/* ---- The handlers of notices, each in the file that sends it ---- */
+
+void on_key_wanted(arrival_t *arrival);
+void on_key(arrival_t *arrival);
+void on_key_revoked(arrival_t *arrival);
+void on_key_released(arrival_t *arrival);
 
 #endif

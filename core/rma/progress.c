@@ -1,4 +1,5 @@
 /* The contexts' part in a pass, a sleep and the timers. */
+#include "failure/failure.h"
 #include "rma.h"
 
 bool rma_advance(context_t *context)

@@ -1,7 +1,6 @@
 /* The consumer of the rings of weft/gin.h. It is part of every pass, and the progress thread makes
  * passes for as long as a context has rings. */
 #include "base/error.h"
-#include "base/sized.h"
 #include "clock.h"
 #include "direct.h"
 #include "memory/shared.h"

@@ -7,9 +7,11 @@
 #define WEFT_CORE_RMA_RMA_H
 
 #include "base/error.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
 #include "device/hooks.h"
-#include "failure/failure.h"
 #include "hooks.h"
+#include "transfer/transfer.h"
 
 #include <weft/gin.h>
 

@@ -2,14 +2,13 @@
  * that computes still connects, answers and learns of failures. WEFT_PROGRESS_THREAD adds a thread
  * that runs non-blocking calls and serves one-sided ones at full speed. It is GIN's proxy
  * too, and runs the calls that are on streams. */
+#include "background.h"
 #include "base/error.h"
 #include "clock.h"
-#include "comm/context.h"
+#include "comm/upcalls.h"
 #include "device/hooks.h"
 #include "rma/hooks.h"
-
-#include <errno.h>
-#include <signal.h>
+#include "runtime.h"
 
 #define FASTEST_MILLISECONDS 1
 #define SLOWEST_MILLISECONDS 50
@@ -81,19 +80,6 @@ static void *run_thread(void *argument)
     }
     pthread_mutex_unlock(&context->lock);
     return NULL;
-}
-
-bool background_spawn(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!error)
-        pthread_setname_np(*thread, name);
-    errno = error;
-    return !error;
 }
 
 weft_status_t background_start_thread(context_t *context)

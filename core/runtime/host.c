@@ -3,6 +3,7 @@
 #include "device/hooks.h"
 #include "memory/shared.h"
 #include "rma/hooks.h"
+#include "transfer/transfer.h"
 
 const weft_host_t core_host = {
     .size = sizeof(weft_host_t),

@@ -1,6 +1,9 @@
 /* What happens to the open jobs when the program forks, or exits without destroying them. */
 #include "clock.h"
+#include "comm/upcalls.h"
 #include "failure/failure.h"
+#include "lifecycle/lifecycle.h"
+#include "runtime.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,13 @@
 /* The loop that moves everything, and how a thread waits in it. */
 #include "clock.h"
 #include "collective/collective.h"
+#include "comm/upcalls.h"
 #include "device/hooks.h"
 #include "failure/failure.h"
 #include "memory/shared.h"
 #include "rma/hooks.h"
+#include "runtime.h"
+#include "transfer/transfer.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -24,13 +27,6 @@
 #define NAP_MILLISECONDS 50
 #define URGENT_NAP_MILLISECONDS 10
 #define POLLING_NAP_MILLISECONDS 1
-
-void context_lock_contended(context_t *context)
-{
-    atomic_fetch_add(&context->contenders, 1);
-    pthread_mutex_lock(&context->lock);
-    atomic_fetch_sub(&context->contenders, 1);
-}
 
 static PER_CALL bool move_everything(context_t *context)
 {

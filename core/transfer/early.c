@@ -1,5 +1,6 @@
 /* Keeps messages that come before their receives, in pooled memory and within a budget. */
-#include "failure/failure.h"
+#include "comm/verdict.h"
+#include "transfer.h"
 
 #include <stdlib.h>
 

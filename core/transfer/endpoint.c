@@ -1,9 +1,9 @@
 /* Connects two members on first use. Each side offers its handle for the best plugin, and says when
  * it has connected. A side that fails offers the next plugin, and the other follows. */
 #include "base/error.h"
-#include "device/hooks.h"
-#include "failure/failure.h"
-#include "rma/hooks.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
+#include "transfer.h"
 
 #include <stdlib.h>
 

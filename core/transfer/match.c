@@ -1,11 +1,10 @@
 /* Pairs messages with receives, and checks each collective message against the running call. */
 #include "base/error.h"
-#include "collective/collective.h"
+#include "comm/upcalls.h"
+#include "comm/verdict.h"
 #include "copy.h"
-#include "device/hooks.h"
-#include "failure/failure.h"
-#include "rma/hooks.h"
 #include "streaming.h"
+#include "transfer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -90,7 +89,7 @@ static PER_CALL bool transfer_accept(transfer_t *transfer, peer_t *peer, header_
         return false;
     }
     if (UNLIKELY(length != message->bytes)) {
-        collective_length_mismatch(&peer->comm->group, peer->rank, length, message->bytes);
+        verdict_of_lengths(&peer->comm->group, peer->rank, length, message->bytes);
         return false;
     }
     transfer->unconsumed = message->consume && length;

@@ -1,7 +1,5 @@
-#include "comm/peer.h"
-
-#include "failure/failure.h"
-#include "rma/hooks.h"
+#include "comm/verdict.h"
+#include "transfer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -64,14 +62,4 @@ void peers_disconnect(weft_comm_t *comm)
     for (int lane = 0; lane < LANE_COUNT; lane++)
         LIST_EACH (node, &comm->early[lane])
             early_remove(LIST_OWNER(node, early_t, in_comm));
-}
-
-void peers_free(weft_comm_t *comm)
-{
-    LIST_EACH (node, &comm->known_peers) {
-        peer_t *peer = LIST_OWNER(node, peer_t, in_comm);
-        link_free(peer->rma_link);
-        free(peer);
-    }
-    free(comm->peers);
 }

@@ -1,7 +1,9 @@
 /* Feeds a communicator notices from its peers while it has calls pending and an inquiry open. The
  * input is a series of: kind, sender, length of the body, body. */
 #include "clock.h"
+#include "comm/upcalls.h"
 #include "failure/failure.h"
+#include "runtime/runtime.h"
 #include "fuzz.h"
 #include "surroundings.h"
 
