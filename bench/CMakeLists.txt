@@ -1,7 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # bench/compare links this same library with library_mpi.c.
-weft_add_library(weft_grid SOURCES grid.c)
+weft_add_library(weft_grid SOURCES grid.c LIBRARIES weft_inline)
 target_compile_options(weft_grid PRIVATE -O3)
 
 add_executable(grid-weft library_weft.c)
@@ -16,6 +16,6 @@ if(HAVE_MALLINFO2)
 endif()
 
 # bench/startup links this same library with library_mpi.c.
-weft_add_library(weft_first_call SOURCES first_call.c)
+weft_add_library(weft_first_call SOURCES first_call.c LIBRARIES weft_inline)
 add_executable(first-call-weft library_weft.c)
 target_link_libraries(first-call-weft PRIVATE weft_first_call weft)

@@ -3,6 +3,7 @@
  * Rank 0 prints "first_call BEGAN ENDED RANK_KIB LAUNCHER_KIB": when the last rank reached main and
  * when the last had its result, in seconds of CLOCK_MONOTONIC; then the mean PSS of the ranks, and
  * that of their launcher, while all are alive. bench/startup runs it. */
+#include "clock.h"
 #include "library.h"
 
 #include <err.h>
@@ -10,15 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
-
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static int launcher_number(const char *variable)
 {
@@ -47,11 +40,11 @@ static long pss_kib(pid_t pid)
 
 int main(void)
 {
-    double began = seconds();
+    double began = clock_now();
     library_init();
     float one = 1, ranks = 0;
     library_allreduce(&one, &ranks, 1);
-    double ended = seconds();
+    double ended = clock_now();
 
     /* Measuring must not take the core from a rank that is still timed. */
     library_barrier();

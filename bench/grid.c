@@ -4,6 +4,7 @@
  *
  * For each cell, rank 0 prints "cell OPERATION BYTES MICROSECONDS ALGORITHM". bench/compare runs
  * it, and checks the arguments. */
+#include "clock.h"
 #include "library.h"
 
 #include <sched.h>
@@ -12,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define FIRST_CELL_ARGUMENT 5
 #define REWRITE_BYTES (64 * 1024) /* from here up, each call has fresh input and is timed alone */
@@ -115,9 +115,7 @@ static void check_output(const cell_t *cell)
 
 static double microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec * 1e-3;
+    return clock_now() * 1e6;
 }
 
 /* The time of one call on this rank. With a name, also asks for the algorithm. */

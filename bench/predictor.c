@@ -4,6 +4,7 @@
  *               allreduce|alltoall BYTES PLUGIN/ALGORITHM|cheapest
  *
  * It prints one JSON object. bench/predict runs it, and checks the arguments. */
+#include "clock.h"
 #include "rehearsal.h"
 
 #include <err.h>
@@ -11,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <weft/plugin/tuner.h>
 
 enum argument {
@@ -31,9 +31,7 @@ enum argument {
 /* Of this thread's work, so that other load on the machine matters little. */
 static double microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec * 1e-3;
+    return clock_read(CLOCK_THREAD_CPUTIME_ID) * 1e6;
 }
 
 static size_t heap_bytes(void)

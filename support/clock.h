@@ -1,6 +1,6 @@
 /* Monotonic time in seconds. */
-#ifndef WEFT_CORE_CLOCK_H
-#define WEFT_CORE_CLOCK_H
+#ifndef WEFT_SUPPORT_CLOCK_H
+#define WEFT_SUPPORT_CLOCK_H
 
 #include <time.h>
 

@@ -62,6 +62,14 @@ bool inet_is_loopback(const inet_address_t *address)
     return memcmp(address->bytes, &in6addr_loopback, 16) == 0;
 }
 
+bool inet_only_loopback(const inet_list_t *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!inet_is_loopback(&list->addresses[i]))
+            return false;
+    return true;
+}
+
 bool inet_equal(const inet_address_t *a, const inet_address_t *b)
 {
     return a->version == b->version && memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;

@@ -70,6 +70,7 @@ int inet_tune(int fd, double seconds);
 /* Takes IPv4-mapped addresses as IPv4. False for another family. */
 bool inet_from_sockaddr(const struct sockaddr *from, inet_address_t *address);
 bool inet_is_loopback(const inet_address_t *address);
+bool inet_only_loopback(const inet_list_t *list);
 /* Compares the family and the bytes alone. */
 bool inet_equal(const inet_address_t *a, const inet_address_t *b);
 /* The numeric form; returns `text`. */

@@ -2,6 +2,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 weft_add_library(weft_cli SOURCES cli/cli.c)
+target_link_libraries(weft_cli PRIVATE weft_inline)
 target_include_directories(weft_cli PUBLIC cli)
 
 # help2man runs the tool, which another machine's cannot do, nor always one with a sanitizer.

@@ -39,7 +39,7 @@ static void record_reason(const char *format, va_list arguments)
     errno = saved_errno;
 }
 
-weft_status_t error_set_list(weft_status_t status, const char *format, va_list arguments)
+static weft_status_t error_set_list(weft_status_t status, const char *format, va_list arguments)
 {
     record_reason(format, arguments);
     size_t length = strlen(reason);

@@ -11,7 +11,6 @@
  * allowed, and so is error_text() as an argument. errno is kept. */
 weft_status_t error_set(weft_status_t status, const char *format, ...) WEFT_PRINTF(2)
     __attribute__((cold));
-weft_status_t error_set_list(weft_status_t status, const char *format, va_list arguments);
 /* Records the reason for error_text() alone: for a failure that the user's call may survive. */
 weft_status_t error_note(weft_status_t status, const char *format, ...) WEFT_PRINTF(2);
 /* The reason as it was recorded, for use inside another message. */

@@ -69,7 +69,7 @@ const char *call_name(int kind)
     return names[kind];
 }
 
-bool call_reduces(int kind)
+static bool call_reduces(int kind)
 {
     return kind == WEFT_COLL_REDUCE || kind == WEFT_COLL_ALLREDUCE ||
            kind == WEFT_COLL_REDUCE_SCATTER || kind == WEFT_COLL_REDUCE_SCATTERV;

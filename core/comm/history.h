@@ -64,7 +64,6 @@ const call_t *history_find(const history_t *history, uint64_t sequence);
 weft_record_t history_record(const history_entry_t *entry, double now);
 
 const char *call_name(int kind);
-bool call_reduces(int kind);
 /* "allreduce #5", "recv from rank 2 with tag 7" */
 label_t call_label(const call_t *call);
 /* Of a collective: "allreduce(count 8, float32, sum)" */

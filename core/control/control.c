@@ -1,12 +1,13 @@
 /* The control plane's interface and its thread. */
 #include "control.h"
 
+#include "background.h"
 #include "base/error.h"
 #include "clock.h"
 #include "join.h"
 
+#include <errno.h>
 #include <math.h>
-#include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -70,17 +71,11 @@ static void *run(void *argument)
 
 static weft_status_t start_thread(control_t *control)
 {
-    sigset_t all, before;
     char cause[CAUSE_BYTES];
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&control->thread, NULL, run, control);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error)
+    if (!background_spawn(&control->thread, "weft-control", run, control))
         return error_set(WEFT_ERR_SYSTEM, "cannot start the control thread: %s; see 'ulimit -u'",
-                         cause_text(error, cause));
-    pthread_setname_np(control->thread, "weft-control");
+                         cause_text(errno, cause));
     return WEFT_OK;
 }
 
@@ -185,15 +180,6 @@ void control_send(control_t *control, int peer, const void *data, size_t bytes, 
         return;
     lock(control);
     links_send(&control->links, peer, LINK_MESSAGE, data, bytes, fd);
-    unlock(control);
-}
-
-void control_watch(control_t *control, int peer)
-{
-    if (control->forgotten)
-        return;
-    lock(control);
-    links_watch(&control->links, peer);
     unlock(control);
 }
 

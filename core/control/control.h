@@ -65,8 +65,6 @@ void control_kick(control_t *control);
 /* Reliable and in order for each peer; dropped if the peer is gone. Copies the message. `fd` is -1,
  * or for a peer on this host a descriptor, which is duplicated. Trouble comes back as an event. */
 void control_send(control_t *control, int peer, const void *data, size_t bytes, int fd);
-/* Makes a link if there is none, so that the peer's end will be reported. */
-void control_watch(control_t *control, int peer);
 /* All queued events, oldest first. The caller frees each with free(). */
 control_event_t *control_take(control_t *control);
 

@@ -62,11 +62,6 @@ const char *kind_name(weft_kind_t kind)
     return kinds[kind].name;
 }
 
-core_setting_t kind_setting(weft_kind_t kind)
-{
-    return kinds[kind].setting;
-}
-
 const char *kind_variable(weft_kind_t kind)
 {
     return core_settings[kinds[kind].setting].name;

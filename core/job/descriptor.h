@@ -15,7 +15,6 @@
 /* "net", "rma", "coll", "tuner" or "device". */
 const char *kind_name(weft_kind_t kind);
 /* The setting that selects plugins of the kind. */
-core_setting_t kind_setting(weft_kind_t kind);
 const char *kind_variable(weft_kind_t kind);
 
 bool plugin_name_is_valid(const char *name);

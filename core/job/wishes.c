@@ -66,7 +66,7 @@ bool wishes_are_names(const wishes_t *wishes)
     return wishes->count > 0 && !wishes->excludes;
 }
 
-bool wishes_mention(const wishes_t *wishes, const char *name)
+static bool wishes_mention(const wishes_t *wishes, const char *name)
 {
     for (int i = 0; i < wishes->count; i++)
         if (span_is(wishes->items[i], name))

@@ -14,7 +14,6 @@ weft_status_t wishes_parse(const setting_t *setting, wishes_t *wishes);
 bool wish_is_path(span_t item);
 /* Whether the items are the only plugins to use. */
 bool wishes_are_names(const wishes_t *wishes);
-bool wishes_mention(const wishes_t *wishes, const char *name);
 /* Whether the plugin of this name, found by searching, may be used. */
 bool wishes_allow(const wishes_t *wishes, const char *name);
 

@@ -43,7 +43,7 @@ void dial_advance(link_t *link)
     link->dial.introduced = true;
     introduction_t *peer = &link->incoming.introduction;
     int heard = line_read(&link->line, peer, sizeof(*peer));
-    if (heard > 0 && tokens_equal(peer->token, link->dial.handle.welcome))
+    if (heard > 0 && token_equal(peer->token, link->dial.handle.welcome))
         handshake_begin(link, peer);
     else if (heard)
         dial_next(link, heard > 0 ? EACCES : errno);
@@ -54,7 +54,7 @@ static link_t *find_dialler(const handle_t *handle)
     link_t *link;
     LIST_EACH (link, &exporter.links)
         if (link->view.leads && !link->given_to_nccl &&
-            tokens_equal(link->dial.handle.hello, handle->hello))
+            token_equal(link->dial.handle.hello, handle->hello))
             break;
     return link;
 }

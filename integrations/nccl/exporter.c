@@ -4,10 +4,12 @@
  * receipt, and a connection may be on its way. The thread moves those on. */
 #include "exporter.h"
 
+#include "background.h"
+#include "clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,9 +76,7 @@ bool exporter_pump(void)
             moved |= exporter.plugins[i].net.progress(exporter.plugins[i].state);
     transfer_send_receipts();
 
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    double now = clock_coarse();
     if (now > exporter.now) {
         exporter.now = now;
         tend_links();
@@ -102,15 +102,9 @@ static void *tend(void *unused)
 
 static nccl_result_t start_thread(void)
 {
-    sigset_t all, mask;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &mask);
-    int error = pthread_create(&thread, NULL, tend, NULL);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    if (error)
-        return refuse(NCCL_SYSTEM_ERROR, "cannot start a thread: %s", strerror(error));
-    pthread_setname_np(thread, "weft-nccl");
+    if (!background_spawn(&thread, "weft-nccl", tend, NULL))
+        return refuse(NCCL_SYSTEM_ERROR, "cannot start a thread: %m");
     pthread_detach(thread);
     return NCCL_OK;
 }
@@ -140,11 +134,8 @@ static nccl_result_t describe_job(void)
     char why[INET_WHY_BYTES];
     if (!inet_list(filter->text, "", false, &exporter.addresses, why))
         return refuse(NCCL_SYSTEM_ERROR, "%s; see WEFT_SOCKET_IFNAME", why);
-    bool loopback_only = true;
-    for (size_t i = 0; i < exporter.addresses.count; i++)
-        loopback_only &= inet_is_loopback(&exporter.addresses.addresses[i]);
     exporter.job = (weft_job_t){sizeof(weft_job_t), getpid() % PRETENDED_RANKS, PRETENDED_RANKS,
-                                loopback_only, .preferred_address = ""};
+                                inet_only_loopback(&exporter.addresses), .preferred_address = ""};
     exporter.introduction.rank = (uint32_t)exporter.job.rank;
     return name_host(exporter.introduction.host, sizeof(exporter.introduction.host));
 }

@@ -194,7 +194,6 @@ int line_read(line_t *line, void *record, size_t bytes);
 bool line_write(const line_t *line, const void *data, size_t bytes);
 bool line_introduce(const line_t *line, const uint8_t token[TOKEN_BYTES]);
 void line_close(line_t *line);
-bool tokens_equal(const uint8_t a[TOKEN_BYTES], const uint8_t b[TOKEN_BYTES]);
 
 /* ---- listener.c and dial.c ---- */
 

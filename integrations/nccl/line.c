@@ -64,11 +64,3 @@ void line_close(line_t *line)
     }
     *line = (line_t){.fd = -1};
 }
-
-bool tokens_equal(const uint8_t a[TOKEN_BYTES], const uint8_t b[TOKEN_BYTES])
-{
-    volatile uint8_t difference = 0;
-    for (size_t i = 0; i < TOKEN_BYTES; i++)
-        difference |= a[i] ^ b[i];
-    return difference == 0;
-}

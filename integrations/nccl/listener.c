@@ -65,7 +65,7 @@ static void admit(caller_t *caller)
 {
     listener_t *listener;
     LIST_EACH (listener, &exporter.listeners)
-        if (!listener->spent && tokens_equal(listener->handle.hello, caller->introduction.token))
+        if (!listener->spent && token_equal(listener->handle.hello, caller->introduction.token))
             break;
     if (!listener || !(listener->link = link_create(false)))
         return;

@@ -8,11 +8,11 @@
 
 #include "inet.h"
 #include "nccl_abi.h"
+#include "token.h"
 
 #include <weft/plugin/net.h>
 
 #define PROTOCOL_MAGIC 0x31666577 /* "wef1" */
-#define TOKEN_BYTES 16
 #define HANDLE_ADDRESSES 4
 #define MOST_PLUGINS 16
 #define NAME_BYTES 32

@@ -169,13 +169,3 @@ bool token_receive(int fd, uint8_t token[TOKEN_BYTES], size_t *bytes)
         errno = ECONNRESET;
     return got > 0 || errno == EAGAIN || errno == EINTR;
 }
-
-/* Takes the same time wherever they differ. */
-bool token_equal(const uint8_t a[TOKEN_BYTES], const uint8_t b[TOKEN_BYTES])
-{
-    volatile unsigned difference = 0;
-
-    for (size_t i = 0; i < TOKEN_BYTES; i++)
-        difference |= a[i] ^ b[i];
-    return difference == 0;
-}

@@ -15,19 +15,12 @@
 /* Edge-triggered, so that a connection that cannot be accepted does not keep waiters awake. */
 #define LISTENER_EVENTS (EPOLLIN | EPOLLET)
 
-static bool only_loopback(const inet_list_t *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (!inet_is_loopback(&list->addresses[i]))
-            return false;
-    return true;
-}
-
 weft_status_t listener_open(net_t *net)
 {
     if (net->listener.fd < 0) {
         const weft_value_t *ports = net->host->setting(net->job, "WEFT_PORT_RANGE");
-        const inet_address_t *address = only_loopback(&net->local) ? net->local.addresses : NULL;
+        const inet_address_t *address =
+            inet_only_loopback(&net->local) ? net->local.addresses : NULL;
 
         net->listener.fd =
             inet_listen(address, (int)ports->number, (int)ports->last, &net->handle.port);

@@ -1,12 +1,12 @@
 /* Finding what to do. A few lanes are simply read in turn, which is faster than asking first; with
  * more, and for everything that is rare, epoll says which. */
+#include "clock.h"
 #include "socket.h"
 
 #include <errno.h>
 #include <math.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #define FEW_LANES 3
@@ -166,15 +166,13 @@ static void check_links(net_t *net)
 /* Returns whether the clock, which is coarse and cheap, has moved. */
 static bool keep_time(net_t *net)
 {
-    struct timespec clock;
     endpoint_t *endpoint;
 
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
-    int64_t ns = clock.tv_sec * INT64_C(1000000000) + clock.tv_nsec;
-    if (ns == net->clock_ns)
+    double clock = clock_coarse();
+    if (clock == net->clock)
         return false;
-    net->now += fmin((double)(ns - net->clock_ns) / 1e9, 2 * CHECK_MS / 1e3);
-    net->clock_ns = ns;
+    net->now += fmin(clock - net->clock, 2 * CHECK_MS / 1e3);
+    net->clock = clock;
     if (net->now - net->checked_at >= 0.8 * CHECK_MS / 1e3)
         check_links(net);
     if (net->diallers) {

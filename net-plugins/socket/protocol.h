@@ -11,11 +11,11 @@
 #define WEFT_SOCKET_PROTOCOL_H
 
 #include "inet.h"
+#include "token.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers travel as they are stored");
 
 #define PROTOCOL_VERSION 1
-#define TOKEN_BYTES 16
 #define MAX_CONNECTIONS 8 /* for each interface */
 
 #define MAX_MESSAGE_BYTES ((size_t)16 << 10)

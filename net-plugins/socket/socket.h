@@ -149,7 +149,7 @@ struct net {
     /* Seconds during which this process was there to listen: time spent stopped does not count. */
     double now;
     double checked_at;
-    int64_t clock_ns;
+    double clock; /* as last read */
     bool direct; /* open lanes are read without asking epoll */
 
     TAILQ_HEAD(endpoint_list, endpoint) endpoints, due;
@@ -207,7 +207,6 @@ bool lane_is_silent(lane_t *lane);
 bool token_send(int fd, const uint8_t token[TOKEN_BYTES]);
 /* Reads on towards a whole token. False, with errno set, if the connection has ended. */
 bool token_receive(int fd, uint8_t token[TOKEN_BYTES], size_t *bytes);
-bool token_equal(const uint8_t a[TOKEN_BYTES], const uint8_t b[TOKEN_BYTES]);
 
 /* listener.c */
 weft_status_t listener_open(net_t *net);

@@ -178,7 +178,7 @@ static void tells_ends_apart(void)
     if (test_rank() == FAR) {
         while (kill(test_pid(NEAR), 0) == 0)
             test_sleep(0.001);
-        control_watch(control, NEAR);
+        send_filled(NEAR, 1, 1, -1);
         free(next_from(NEAR, CONTROL_UNREACHABLE));
     }
     finish();

@@ -1,12 +1,13 @@
 #include "cli.h"
 
+#include "clock.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <weft/weft.h>
 
 #define MAX_SECONDS 86400
@@ -201,9 +202,7 @@ void cli_end_json(const char *before, const char *error)
 
 double cli_now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return clock_now();
 }
 
 int cli_finish(int code)
