@@ -150,7 +150,7 @@ struct net {
     double now;
     double checked_at;
     double clock; /* as last read */
-    bool direct; /* open lanes are read without asking epoll */
+    bool direct;  /* open lanes are read without asking epoll */
 
     TAILQ_HEAD(endpoint_list, endpoint) endpoints, due;
     size_t endpoint_count, lane_count;

@@ -3,8 +3,8 @@
 #include "clock.h"
 #include "comm/upcalls.h"
 #include "failure/failure.h"
-#include "runtime/runtime.h"
 #include "fuzz.h"
+#include "runtime/runtime.h"
 #include "surroundings.h"
 
 #include <stdlib.h>
