@@ -78,27 +78,18 @@ void context_destroy(context_t *context)
     free(context);
 }
 
-static weft_status_t context_create(const weft_config_t *config, context_t **created)
-{
-    context_t *context = context_allocate();
-    if (!context)
-        return error_set(WEFT_ERR_NO_MEMORY, "init ran out of memory");
-    weft_status_t status = context_open(context, config);
-    if (status == WEFT_OK)
-        *created = context;
-    else
-        context_destroy(context);
-    return status;
-}
-
 weft_status_t weft_comm_init(const weft_config_t *config, weft_comm_t **created)
 {
     if (!created)
         return error_set(WEFT_ERR_INVALID, "init was given NULL for where to put the communicator");
-    context_t *context;
-    weft_status_t status = context_create(config, &context);
-    if (status != WEFT_OK)
+    context_t *context = context_allocate();
+    if (!context)
+        return error_set(WEFT_ERR_NO_MEMORY, "init ran out of memory");
+    weft_status_t status = context_open(context, config);
+    if (status != WEFT_OK) {
+        context_destroy(context);
         return status;
+    }
     const job_t *job = &context->job;
     weft_comm_t *comm;
     context_lock(context);
