@@ -1,11 +1,11 @@
 /* Usage: setting-rows PLUGIN.so...
  * Prints the settings tables of the core and of those files for scripts/reference.py, as one JSON
  * object for each table. Nothing is probed, so neither the hardware nor the environment counts. */
+#include "base/value.h"
 #include "cli.h"
 #include "job/descriptor.h"
 #include "job/library.h"
 #include "job/settings.h"
-#include "job/value.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
