@@ -32,6 +32,7 @@ typedef struct pool pool_t;
 typedef struct provider {
     struct fi_info *info;
     bool is_tcp, is_efa, is_rxm;
+    bool needs_polling;
     bool registers; /* FI_MR_LOCAL */
     uint64_t tag_mask;
     size_t message_bytes, piece_bytes;

@@ -30,7 +30,9 @@ static int open_domain(port_t *port)
 
 static int open_queue(port_t *port)
 {
-    struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
+    struct fi_cq_attr attributes = {
+        .format = FI_CQ_FORMAT_MSG,
+        .wait_obj = port->net->provider.needs_polling ? FI_WAIT_NONE : FI_WAIT_FD};
     struct fid_cq *cq;
     int fd;
 
@@ -82,11 +84,6 @@ static int open_ep(port_t *port)
     if (error)
         return error;
     port->ep = ep;
-#if FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION) >= FI_VERSION(1, 20)
-    /* EFA's shared memory leaves files behind a killed rank, and wakes no sleeper. */
-    fi_setopt(&ep->fid, FI_OPT_ENDPOINT, FI_OPT_SHARED_MEMORY_PERMITTED, &(bool){false},
-              sizeof(bool));
-#endif
     if ((error = fi_ep_bind(ep, &port->av->fid, 0)) ||
         (port->eq && (error = fi_ep_bind(ep, &port->eq->fid, 0))) ||
         (error = fi_ep_bind(ep, &port->cq->fid, FI_TRANSMIT | FI_RECV)))

@@ -44,7 +44,7 @@ static struct fi_info *make_hints(const char *name)
         fi_freeinfo(hints);
         return NULL;
     }
-    /* With its shared memory, which it uses unless told that peers are remote, EFA cannot sleep. */
+    /* Unless peers are remote EFA uses shared memory, which leaves files behind a killed rank. */
     hints->caps = FI_MSG | FI_TAGGED | (has_core(name, "efa") ? FI_REMOTE_COMM : 0);
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
@@ -249,6 +249,9 @@ static void describe(provider_t *provider, struct fi_info *info)
                              .is_rxm = strstr(info->fabric_attr->prov_name, "ofi_rxm"),
                              .registers = info->domain_attr->mr_mode & FI_MR_LOCAL,
                              .tag_mask = tag_mask_of(info)};
+    /* Both send again on timers that no descriptor tells of. And EFA's, which it has from 2.5 on, is
+     * cleared and rearmed only by a blocking read, not by fi_trywait. */
+    provider->needs_polling = provider->is_efa || strstr(info->fabric_attr->prov_name, "ofi_rxd");
     bool gathers = provider->is_tcp && !provider->registers && info->tx_attr->iov_limit >= 2;
     provider->piece_bytes = smaller(info->ep_attr->max_msg_size, MAX_PIECE_BYTES);
     provider->message_bytes =

@@ -260,8 +260,7 @@ static int ep_open(struct fid_domain *domain, struct fi_info *info, struct fid_e
 static int cq_open(struct fid_domain *domain, struct fi_cq_attr *attributes, struct fid_cq **cq,
                    void *context)
 {
-    if (attributes->wait_obj != FI_WAIT_NONE)
-        return -FI_ENOSYS;
+    CHECK_THAT(attributes->wait_obj == FI_WAIT_NONE, "fi_trywait does not rearm EFA's descriptor");
     CHECK_EQUAL(real.domain.cq_open(domain, attributes, cq, context), 0);
     real.cq = strict.cq = *(*cq)->ops;
     strict.cq.read = strict_read;
@@ -330,6 +329,8 @@ EXPORTED int fi_getinfo(uint32_t version, const char *node, const char *service,
         (hints->domain_attr->mr_mode & MR_MODE) != MR_MODE)
         return -FI_ENODATA;
     CHECK_EQUAL(hints->tx_attr->op_flags, FI_TRANSMIT_COMPLETE);
+    CHECK_THAT((hints->caps & (FI_LOCAL_COMM | FI_REMOTE_COMM)) == FI_REMOTE_COMM,
+               "EFA would use its shared memory");
 
     if (!real_info) {
         struct fi_info *tcp = REAL(fi_dupinfo)(hints);

@@ -1,7 +1,7 @@
 /* Stands between the engine and libfabric, and turns TCP on loopback into a provider "efa" that
  * demands all it may: FI_CONTEXT2, registration of every buffer with short keys of the caller's and
  * bound to the endpoint, short messages and few receives. It refuses operations now and then,
- * completes them out of order, and has no wait object. A broken rule fails the case. */
+ * completes them out of order, and must be polled. A broken rule fails the case. */
 #ifndef WEFT_TEST_OFI_FAKE_H
 #define WEFT_TEST_OFI_FAKE_H
 
