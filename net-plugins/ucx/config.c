@@ -147,6 +147,8 @@ static const char *users_transports_and_tcp(char list[LIST_BYTES])
 static ucs_status_t configure(ucp_config_t *config, const devices_t *devices,
                               const char *transports)
 {
+    /* A ucx.conf must not choose other protocols than those that the plugin reckons with. */
+    suggest(config, &(option_t){"PROTO_ENABLE", uses_new_protocols() ? "y" : "n"}, 1);
     suggest(config, defaults, COUNT(defaults));
     if (!devices->rdma_ports)
         suggest(config, defaults_without_rdma, COUNT(defaults_without_rdma));

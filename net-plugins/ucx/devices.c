@@ -117,16 +117,32 @@ static weft_status_t choose_ports(const weft_host_t *host, const weft_job_t *job
     return WEFT_OK;
 }
 
+/* A backslash before a name says that it is no alias. */
+static bool transports_allow_rdma(void)
+{
+    static const char *const stems[] = {"all", "ib", "rc", "ud", "dc", "srd"};
+    const char *list = getenv("UCX_TLS");
+
+    if (!list || !*list)
+        return true;
+    if (*list == '^')
+        return !list_has(list + 1, "ib");
+    for (; *(list += strspn(list, ",\\")); list += strcspn(list, ","))
+        for (size_t i = 0; i < sizeof(stems) / sizeof(stems[0]); i++)
+            if (strncmp(list, stems[i], strlen(stems[i])) == 0)
+                return true;
+    return false;
+}
+
 weft_status_t devices_choose(const weft_host_t *host, const weft_job_t *job, const char *preferred,
                              devices_t *devices)
 {
-    const char *transports = getenv("UCX_TLS");
     wishes_t wishes;
 
     *devices = (devices_t){0};
     read_wishes(&wishes);
     weft_status_t status = choose_interfaces(host, job, preferred, &wishes, devices);
-    if (status != WEFT_OK || (transports && strcmp(transports, "tcp") == 0))
+    if (status != WEFT_OK || !transports_allow_rdma())
         return status;
     return choose_ports(host, job, &wishes, devices);
 }

@@ -135,6 +135,8 @@ void endpoint_close(endpoint_t *endpoint)
     TAILQ_REMOVE(&net->endpoints, endpoint, list);
     net->endpoint_count--;
     net->tallies_owed -= endpoint->owes_tally;
+    if (endpoint->rma_link)
+        rma_prepare_close(endpoint->rma_link);
     if (endpoint->connection) {
         connection_close(net, endpoint->connection);
         await_cancellation(endpoint);

@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define SCORE 50
 
@@ -186,8 +185,6 @@ weft_status_t weft_engine_probe(const weft_host_t *host, const weft_job_t *job, 
     static const engine_rma_t emulated = {
         &rma_vtable,
         "on TCP, UCX emulates one-sided operations, and ends a target that cannot answer one"};
-    const char *transports = getenv("UCX_TLS");
-    bool on_tcp = !devices.rdma_ports || (transports && !strcmp(transports, "tcp"));
-    probe->net_extension = on_tcp ? &emulated : &native;
+    probe->net_extension = devices.rdma_ports ? &native : &emulated;
     return WEFT_OK;
 }

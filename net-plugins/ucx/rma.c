@@ -22,6 +22,7 @@ typedef struct link {
      * and that are done; and the count at the last put. */
     uint64_t begun, flushing, flushed, done, last_put;
     void *flush;
+    LIST_HEAD(, window_key) keys;
     running_t running[WEFT_RMA_DEPTH];
 } link_t;
 
@@ -31,8 +32,9 @@ typedef struct range {
 } range_t;
 
 typedef struct window_key {
+    LIST_ENTRY(window_key) list;
     range_t range;
-    ucp_rkey_h key;
+    ucp_rkey_h key; /* NULL once it is destroyed, and out of the list */
 } window_key_t;
 
 /* ---- Windows and keys ---- */
@@ -103,31 +105,42 @@ static weft_status_t key_offer(void *state, weft_rma_window_t *window, void *han
 
 static weft_status_t key_take(void *state, const void *handle, size_t bytes, void **taken)
 {
-    const link_t *link = state;
+    link_t *link = state;
     net_t *net = link->net;
     uint8_t packed[LONGEST_UNPACKED_BYTES] = {0};
-    window_key_t key;
 
-    if (bytes <= sizeof(key.range))
+    if (bytes <= sizeof(range_t))
         return net->host->fail(WEFT_ERR_PLUGIN,
                                "the peer's key is malformed; use one version of weft on all ranks");
-    memcpy(&key.range, handle, sizeof(key.range));
-    memcpy(packed, (const char *)handle + sizeof(key.range), bytes - sizeof(key.range));
+    window_key_t *key = malloc(sizeof(*key));
+    if (!key)
+        return net->host->fail(WEFT_ERR_NO_MEMORY, "out of memory for a key");
+    memcpy(&key->range, handle, sizeof(range_t));
+    memcpy(packed, (const char *)handle + sizeof(range_t), bytes - sizeof(range_t));
 
     net_lock(net);
     weft_status_t result = WEFT_PENDING;
     if (!link->endpoint->cause[0]) {
-        ucs_status_t status = (*taken = malloc(sizeof(key)))
-                                  ? ucp_ep_rkey_unpack(link->endpoint->connection, packed, &key.key)
-                                  : UCS_ERR_NO_MEMORY;
+        ucs_status_t status = ucp_ep_rkey_unpack(link->endpoint->connection, packed, &key->key);
         result = status == UCS_OK ? WEFT_OK : worker_fail(net, "unpack a key", status);
-        if (status == UCS_OK)
-            memcpy(*taken, &key, sizeof(key));
-        else
-            free(*taken);
+    }
+    if (result == WEFT_OK) {
+        LIST_INSERT_HEAD(&link->keys, key, list);
+        *taken = key;
+    } else {
+        free(key);
     }
     net_unlock(net);
     return result;
+}
+
+static void destroy(window_key_t *key)
+{
+    if (!key->key)
+        return;
+    ucp_rkey_destroy(key->key);
+    key->key = NULL;
+    LIST_REMOVE(key, list);
 }
 
 static void key_drop(void *state, void *key)
@@ -135,9 +148,17 @@ static void key_drop(void *state, void *key)
     net_t *net = ((link_t *)state)->net;
 
     net_lock(net);
-    ucp_rkey_destroy(((window_key_t *)key)->key);
+    destroy(key);
     net_unlock(net);
     free(key);
+}
+
+/* UCP wants a key destroyed after its operations and before its endpoint. Where only the close can
+ * end those, the first rule wins: operations read the key, but destroying it reads no endpoint. */
+void rma_prepare_close(link_t *link)
+{
+    while (link->done == link->begun && !LIST_EMPTY(&link->keys))
+        destroy(LIST_FIRST(&link->keys));
 }
 
 /* ---- Operations ---- */

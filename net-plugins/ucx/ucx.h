@@ -255,6 +255,8 @@ void tallies_answer(net_t *net);
 
 /* rma.c. Its slots take the lock themselves. */
 extern const weft_rma_vtable_t rma_vtable;
+/* The link's connection is about to be closed. */
+void rma_prepare_close(struct link *link);
 /* Whether UCP still works on an operation of the link. */
 bool rma_is_running(const struct link *link);
 

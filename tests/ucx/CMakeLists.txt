@@ -33,5 +33,5 @@ if(no_hooks)
   return()
 endif()
 weft_add_job_test(ucx-protocol SOURCES protocol.c rig.c $<TARGET_OBJECTS:engine-ucx>
-                  LIBRARIES PkgConfig::UCX weft_front weft_inet)
+                  LIBRARIES PkgConfig::UCX weft_front weft_inet ${CMAKE_DL_LIBS})
 target_include_directories(test-ucx-protocol PRIVATE ${PROJECT_SOURCE_DIR}/net-plugins/ucx)

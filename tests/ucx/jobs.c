@@ -102,6 +102,16 @@ static void hosts_with_and_without_rdma_do_not_meet(void)
           strstr(test_job_stderr(run, 1), "UCX_TLS=tcp"));
 }
 
+static void transports_without_rdma_leave_the_ports_out(void)
+{
+    static const char *const settings[] = {"WEFT_NET=ucx UCX_TLS=self,sm,tcp",
+                                           "WEFT_NET=ucx UCX_TLS=^ib"};
+
+    for (size_t i = 0; i < TEST_COUNT(settings); i++)
+        test_job_run(&(test_job_t){2, exchange, .before_init = give_rank_1_ports, .hosts = "ab",
+                                   .settings = settings[i]});
+}
+
 static const char *expected_complaint;
 
 static void fail_to_start(void)
@@ -142,6 +152,33 @@ static void unusable_protocols_are_refused(void)
                                    .settings = "WEFT_NET=ucx WEFT_RMA=ucx UCX_PROTO_ENABLE=n"});
     else
         test_skip("both sets of protocols work in this UCX");
+}
+
+static void put_and_signal(weft_comm_t *comm)
+{
+    static uint64_t words[2];
+    weft_win_t *window = NULL;
+    weft_rma_t *rma = NULL;
+    int peer = 1 - test_rank();
+
+    words[0] = 7 + (uint64_t)test_rank();
+    CHECK_OK(weft_win_create(comm, words, sizeof(words), NULL, &window));
+    CHECK_OK(weft_rma_create(comm, 1, NULL, &rma));
+    CHECK_OK(weft_put(rma, peer, window, sizeof(*words), window, 0, sizeof(*words), 0, NULL));
+    CHECK_OK(weft_signal_wait(rma, 0, 1, NULL));
+    CHECK_OK(weft_flush(rma, NULL));
+    CHECK_EQUAL(words[1], 7 + (uint64_t)peer);
+    CHECK_OK(weft_barrier(comm, NULL));
+    CHECK_OK(weft_rma_destroy(rma));
+    CHECK_OK(weft_win_destroy(window));
+}
+
+static void a_file_does_not_change_the_protocols(void)
+{
+    CHECK(!test_shell("echo UCX_PROTO_ENABLE=%s >'%s/ucx.conf'",
+                      UCP_API_VERSION < UCP_VERSION(1, 16) ? "y" : "n", test_directory()));
+    CHECK(!setenv("UCX_CONFIG_DIR", test_directory(), 1));
+    test_job_run(&(test_job_t){2, put_and_signal, .settings = "WEFT_NET=ucx WEFT_RMA=ucx"});
 }
 
 /* ---- Networks ---- */
@@ -304,8 +341,10 @@ static void linger_in_exit(void)
 static const test_case_t cases[] = {
     TEST_SUPERVISED(only_efa_loads_ucx),
     TEST_SUPERVISED(hosts_with_and_without_rdma_do_not_meet),
+    TEST_SUPERVISED(transports_without_rdma_leave_the_ports_out),
     TEST_SUPERVISED(bad_variables_are_named),
     TEST_SUPERVISED(unusable_protocols_are_refused),
+    TEST_SUPERVISED(a_file_does_not_change_the_protocols),
     TEST_SUPERVISED(loopback_jobs_stay_on_loopback),
     TEST_SUPERVISED(variables_choose_the_interface),
     TEST_SUPERVISED(signals_and_streams_stay_the_programs),

@@ -1,6 +1,7 @@
 /* What the ucx engine does with bad handles and frames, and what closing an endpoint stops. */
 #include "rig.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -210,6 +211,55 @@ static void fetch_may_fail_at_once(void)
     rig_stop();
 }
 
+/* These two stand between the engine and UCP. */
+static int keys_destroyed, keys_destroyed_at_close;
+
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+void ucp_rkey_destroy(ucp_rkey_h rkey)
+{
+    keys_destroyed++;
+    REAL(ucp_rkey_destroy)(rkey);
+}
+
+ucs_status_ptr_t ucp_ep_close_nbx(ucp_ep_h ep, const ucp_request_param_t *param)
+{
+    keys_destroyed_at_close = keys_destroyed;
+    return REAL(ucp_ep_close_nbx)(ep, param);
+}
+
+static void keys_are_destroyed_before_their_endpoint(void)
+{
+    weft_rma_window_t window = {sizeof(window), map_buffer(), sizeof(uint64_t)};
+    uint8_t handle[WEFT_RMA_MAX_HANDLE];
+    void *links[2], *keys[2];
+    size_t bytes = 0;
+    rig_pair_t pair;
+
+    rig_start();
+    rig_open(pair);
+    rig_connect(pair);
+    net_t *target = pair[1].endpoint->net;
+    for (int rank = 0; rank < 2; rank++) {
+        const weft_rma_link_t link = {sizeof(link), 1 - rank, pair[rank].endpoint};
+        CHECK(rma_vtable.link_open(pair[rank].endpoint->net, &link, &links[rank]) == WEFT_OK);
+    }
+    CHECK(rma_vtable.key_offer(links[1], &window, handle, &bytes) == WEFT_OK);
+    for (size_t i = 0; i < TEST_COUNT(keys); i++)
+        CHECK(rma_vtable.key_take(links[0], handle, bytes, &keys[i]) == WEFT_OK);
+    rma_vtable.key_drop(links[0], keys[0]);
+    rig_close_end(&pair[0]);
+    rma_vtable.key_drop(links[0], keys[1]);
+    CHECK_EQUAL(keys_destroyed_at_close, 2);
+    CHECK_EQUAL(keys_destroyed, 2);
+
+    rig_close(pair);
+    for (int rank = 0; rank < 2; rank++)
+        rma_vtable.link_close(links[rank]);
+    rma_vtable.window_close(target, &window);
+    rig_stop();
+}
+
 static const test_case_t cases[] = {
     TEST_SUPERVISED(malformed_handles_are_refused),
     TEST_SUPERVISED(wrong_token_is_turned_away),
@@ -218,6 +268,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(closing_stops_a_transfer_and_no_other),
     TEST_SUPERVISED(dropped_ticket_does_not_end_the_send),
     TEST_SUPERVISED(fetch_may_fail_at_once),
+    TEST_SUPERVISED(keys_are_destroyed_before_their_endpoint),
 };
 
 TEST_MAIN(cases)
