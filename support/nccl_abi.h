@@ -25,7 +25,8 @@ typedef enum nccl_result {
     NCCL_INTERNAL_ERROR,
     NCCL_BAD_ARGUMENT,
     NCCL_BAD_USAGE,
-    NCCL_REMOTE_ERROR
+    NCCL_REMOTE_ERROR,
+    NCCL_IN_PROGRESS /* NCCL takes it for NCCL_OK */
 } nccl_result_t;
 
 #define NCCL_LEVEL_WARN 2
@@ -140,7 +141,9 @@ typedef struct nccl_table {
     nccl_result_t (*close_sender)(void *link);
     nccl_result_t (*close_receiver)(void *link);
     nccl_result_t (*close_listener)(void *listener);
-    void *offload_region, *offload_consumed;  /* from v7 */
+    void *offload_region; /* from v7 */
+    /* From v7, and optional. The buffers of a receive that is done have been read. */
+    nccl_result_t (*consume)(void *link, int count, void *request);
     void *fuse_devices;                       /* from v9 */
     nccl_result_t (*finalize)(void *context); /* from v11 */
     void *take_hints;

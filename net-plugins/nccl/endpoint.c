@@ -18,9 +18,10 @@ void ring_fail(endpoint_t *endpoint, ring_t *ring, const char *action, const cha
 
 bool ring_check(endpoint_t *endpoint, ring_t *ring, const char *action, nccl_result_t result)
 {
-    if (result != NCCL_OK)
+    bool worked = result == NCCL_OK || result == NCCL_IN_PROGRESS;
+    if (!worked)
         ring_fail(endpoint, ring, action, library_complaint(result));
-    return result == NCCL_OK;
+    return worked;
 }
 
 bool ring_test(endpoint_t *endpoint, ring_t *ring)

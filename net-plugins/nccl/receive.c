@@ -82,9 +82,12 @@ bool receive(endpoint_t *endpoint)
 {
     ring_t *in = &endpoint->in;
     uint64_t before = in->ended;
-    for (; ring_test(endpoint, in); in->ended++)
+    for (; ring_test(endpoint, in); in->ended++) {
         if (!take_parcel(endpoint, parcel_at(endpoint, in, in->ended)))
             ring_fail(endpoint, in, "receive", "what arrived is malformed");
+        ring_check(endpoint, in, "receive",
+                   vendor_consume(endpoint->vendor, in->link, in->requests[in->ended % PARCELS]));
+    }
     receive_post(endpoint);
     return in->ended != before;
 }

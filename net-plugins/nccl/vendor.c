@@ -111,3 +111,9 @@ nccl_result_t vendor_receive(const vendor_t *vendor, void *link, void *data, siz
                ? table->receive.v9(link, 1, &data, &bytes, &tag, &region, request)
                : table->receive.v6(link, 1, &data, &narrow, &tag, &region, request);
 }
+
+nccl_result_t vendor_consume(const vendor_t *vendor, void *link, void *request)
+{
+    const nccl_table_t *table = vendor->table;
+    return vendor->version >= 7 && table->consume ? table->consume(link, 1, request) : NCCL_OK;
+}

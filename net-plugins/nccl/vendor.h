@@ -32,5 +32,6 @@ nccl_result_t vendor_send(const vendor_t *vendor, void *link, void *data, size_t
                           void *region, void **request);
 nccl_result_t vendor_receive(const vendor_t *vendor, void *link, void *data, size_t bytes,
                              void *region, void **request);
+nccl_result_t vendor_consume(const vendor_t *vendor, void *link, void *request);
 
 #endif

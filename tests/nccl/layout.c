@@ -68,7 +68,7 @@ SLOT(close_sender, 14);
 SLOT(close_receiver, 15);
 SLOT(close_listener, 16);
 SLOT(offload_region, 17);
-SLOT(offload_consumed, 18);
+SLOT(consume, 18);
 SLOT(fuse_devices, 19);
 SLOT(finalize, 20);
 SLOT(take_hints, 21);

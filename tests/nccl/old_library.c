@@ -1,7 +1,7 @@
 /* A vendor's library of versions 6 and 7, made of the exporter's v8. It aborts on whatever real
  * ones forbid, and has their awkward habits: a table that is empty until init, an `accept` that
- * blocks, calls that must be repeated, and no length from `test`. OLD_LIBRARY_FAULT asks for a
- * fault. */
+ * blocks, calls that must be repeated and say "in progress", no length from `test`, and in version
+ * 7 receives that last until they are consumed. OLD_LIBRARY_FAULT asks for a fault. */
 #include "../../net-plugins/nccl/protocol.h"
 
 #include <dlfcn.h>
@@ -28,7 +28,8 @@ struct link {
     char *base; /* of its one registration */
     size_t bytes;
     request_t requests[NCCL_OLD_REQUESTS];
-    unsigned calls, posted, ended;
+    unsigned calls, posted, ended, consumed;
+    bool awaits_consumption;
 };
 
 static const nccl_table_t *inner;
@@ -98,7 +99,10 @@ static nccl_result_t accept_v6(void *listener, void **link)
 static nccl_result_t accept_v7(void *listener, void **link, void **offload)
 {
     REQUIRE(offload && !*offload);
-    return accept_v6(listener, link);
+    nccl_result_t result = accept_v6(listener, link);
+    if (result == NCCL_OK)
+        ((link_t *)*link)->awaits_consumption = true;
+    return result;
 }
 
 static nccl_result_t enrol(void *state, void *base, int bytes, int kind, void **region)
@@ -129,7 +133,8 @@ static request_t *admit(link_t *link, const char *data, int bytes, const void *r
 {
     REQUIRE(region == &link->base && data >= link->base &&
             data + bytes <= link->base + link->bytes);
-    REQUIRE(link->posted - link->ended < NCCL_OLD_REQUESTS && !*request);
+    unsigned freed = link->awaits_consumption ? link->consumed : link->ended;
+    REQUIRE(link->posted - freed < NCCL_OLD_REQUESTS && !*request);
     if (++link->calls % 3 == 0)
         return NULL;
     request_t *next = &link->requests[link->posted++ % NCCL_OLD_REQUESTS];
@@ -152,7 +157,7 @@ static nccl_result_t send_v6(void *state, void *data, int bytes, int tag, void *
     link_t *link = state;
     request_t *next = admit(link, data, bytes, region, request);
     if (!(*request = next))
-        return NCCL_OK;
+        return NCCL_IN_PROGRESS;
     spoil(data);
     return inner->send.v6(link->inner, data, bytes, tag, NULL, &next->inner);
 }
@@ -177,6 +182,15 @@ static nccl_result_t test(void *state, int *done, int *bytes)
     nccl_result_t result = inner->test(request->inner, done, NULL);
     link->ended += result == NCCL_OK && *done;
     return result;
+}
+
+static nccl_result_t consume(void *state, int count, void *request)
+{
+    link_t *link = state;
+    REQUIRE(count == 1 && link->awaits_consumption && link->consumed < link->ended &&
+            request == &link->requests[link->consumed % NCCL_OLD_REQUESTS]);
+    link->consumed++;
+    return NCCL_OK;
 }
 
 static nccl_result_t close_link(void *state)
@@ -222,5 +236,7 @@ static nccl_result_t init(nccl_logger_t *log_function)
     ncclNetPlugin_v7 = ncclNetPlugin_v6;
     ncclNetPlugin_v7.connect.v7 = connect_v7;
     ncclNetPlugin_v7.accept.v7 = accept_v7;
+    ncclNetPlugin_v7.consume = consume;
+    ncclNetPlugin_v6.consume = consume; /* past the end of that table */
     return inner->init.v6(log_function);
 }
