@@ -23,6 +23,9 @@
 static px_calls_t pmix;
 static char load_error[256];
 
+/* A PMIx_Init that finds no server leaves the library running on its own. PMIx_Finalize would
+ * crash on that, and from version 6 another PMIx_Init would succeed. So a failure is final. */
+static int init_failure;
 static pid_t lasting_user;
 static bool in_fence;
 static px_process_t fence_self;
@@ -116,7 +119,7 @@ static weft_status_t begin_use(px_process_t *self, bool more_follows)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     unsigned held = standard_fds_hold();
-    int status = pmix.init(self, NULL, 0);
+    int status = init_failure = init_failure ? init_failure : pmix.init(self, NULL, 0);
     standard_fds_release(held);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (status == PX_SUCCESS && stays && pmix.init(self, NULL, 0) == PX_SUCCESS) {

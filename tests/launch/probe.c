@@ -90,6 +90,12 @@ static void time_out(void)
     fprintf(stderr, "%s\n", weft_last_error());
 }
 
+static void fail_to_join(void)
+{
+    require(weft_comm_init(NULL, &comms[0]) != WEFT_OK, "init did not fail");
+    fprintf(stderr, "%s\n", weft_last_error());
+}
+
 /* The child runs the library's exit handlers. */
 static void fork_and_exit(void)
 {
@@ -142,6 +148,7 @@ static void take_step(const char *name)
         {"join", join},
         {"leave", leave},
         {"time-out", time_out},
+        {"fail-to-join", fail_to_join},
         {"fork", fork_and_exit},
         {"lose-last-rank", lose_last_rank},
 #ifdef WITH_MPI

@@ -111,6 +111,11 @@ class OpenMpi(EitherMpi, LaunchTest):
     def test_pmix_alone_gives_the_size(self):
         self.launch(SPREAD, *self.spread(), "env", "-u", "OMPI_COMM_WORLD_SIZE", PROBE)
 
+    def test_pmix_without_a_server_gives_the_same_error_again(self):
+        steps = ["fail-to-join", "fail-to-join"]
+        errors = self.call(PROBE, *steps, PMIX_NAMESPACE="gone", PMIX_RANK="0").stderr
+        self.assertEqual(errors.count("PMIx_Init failed"), 2)
+
     def test_without_the_library_one_host_meets_by_variables(self):
         self.launch(PAIR, *self.local(2), *self.without_pmix(), PROBE, by="variables")
 
