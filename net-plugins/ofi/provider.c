@@ -249,9 +249,10 @@ static void describe(provider_t *provider, struct fi_info *info)
                              .is_rxm = strstr(info->fabric_attr->prov_name, "ofi_rxm"),
                              .registers = info->domain_attr->mr_mode & FI_MR_LOCAL,
                              .tag_mask = tag_mask_of(info)};
-    /* Both send again on timers that no descriptor tells of. And EFA's, which it has from 2.5 on, is
-     * cleared and rearmed only by a blocking read, not by fi_trywait. */
-    provider->needs_polling = provider->is_efa || strstr(info->fabric_attr->prov_name, "ofi_rxd");
+    /* Others offer a descriptor that misses events. EFA rearms its own only in a blocking read,
+     * psm3's tells only of work that is done already, and ofi_rxd sends again on timers. */
+    provider->needs_polling =
+        !provider->is_tcp && !provider->is_rxm && !has_core(info->fabric_attr->prov_name, "cxi");
     bool gathers = provider->is_tcp && !provider->registers && info->tx_attr->iov_limit >= 2;
     provider->piece_bytes = smaller(info->ep_attr->max_msg_size, MAX_PIECE_BYTES);
     provider->message_bytes =
