@@ -5,9 +5,10 @@ foreach(example allreduce experts recovery)
   set_target_properties(example-${example} PROPERTIES OUTPUT_NAME ${example})
 endforeach()
 
-# Each of these folders is a project of its own, for use outside this tree. They are built here too,
-# and not installed, for the sake of the warnings, the linter and the test suites.
+# Each of these folders is a project of its own, for use outside this tree. Its source is installed.
+# It is built here only for the sake of the warnings, the linter and the test suites.
 foreach(kind net rma coll tuner)
+  install(DIRECTORY ${kind}-plugin DESTINATION share/doc/weft/examples PATTERN build EXCLUDE)
   file(GLOB source CONFIGURE_DEPENDS ${kind}-plugin/*.c)
   cmake_path(GET source STEM name)
   add_library(example-${kind}-plugin MODULE ${source})

@@ -113,14 +113,14 @@ static weft_status_t start(void *state, const weft_coll_call_t *call,
     hub_t *hub = state;
     hub->call = call;
     hub->offset = 0;
-    bool moved;
+    bool moved = false;
     return progress(hub, &moved);
 }
 
 static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *result)
 {
     (void)host, (void)job;
-    result->score = 1;
+    result->score = 1; /* prices decide; this only loses ties */
     return WEFT_OK;
 }
 

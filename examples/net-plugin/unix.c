@@ -74,7 +74,7 @@ typedef struct endpoint {
     net_t *net;
     const weft_net_link_t *link;
     int fd; /* on the leading side, a listener until it is connected */
-    bool connected, broken;
+    bool broken;
     int write_error;
     uint64_t last_ticket;
     transfers_t writing;  /* wait for room in the socket */
@@ -104,9 +104,16 @@ static int watch(endpoint_t *endpoint, int action, uint32_t events)
  * tell the peer. */
 static void drop_socket(endpoint_t *endpoint)
 {
+    if (endpoint->fd < 0)
+        return;
     watch(endpoint, EPOLL_CTL_DEL, 0);
     shutdown(endpoint->fd, SHUT_RDWR);
     close(endpoint->fd);
+}
+
+static bool may_try_again(void)
+{
+    return errno == EAGAIN || errno == EINTR;
 }
 
 static weft_status_t refused(const weft_host_t *host, const char *action)
@@ -139,7 +146,7 @@ static bool write_packet(endpoint_t *endpoint, transfer_t *transfer)
         return true;
     }
     /* What has arrived must be handed over before `broken`, so leave the report to the reader. */
-    if (errno != EAGAIN && errno != EINTR && !endpoint->write_error) {
+    if (!may_try_again() && !endpoint->write_error) {
         endpoint->write_error = errno;
         shutdown(endpoint->fd, SHUT_RDWR);
     }
@@ -202,7 +209,8 @@ static weft_status_t unix_fetch(void *endpoint, uint64_t ticket, weft_net_op_t *
 static bool take_message(endpoint_t *endpoint, const frame_t *frame, size_t bytes)
 {
     const weft_net_host_t *core = endpoint->net->host->net;
-    if (frame->header_bytes > sizeof(frame->header))
+    if (frame->header_bytes > sizeof(frame->header) ||
+        (frame->kind == EAGER ? bytes != frame->length : bytes > 0 || frame->length == 0))
         return false;
     if (frame->kind == EAGER) {
         core->deliver(endpoint->link, frame->header, frame->header_bytes,
@@ -275,7 +283,7 @@ static bool read_packet(endpoint_t *endpoint)
     ssize_t bytes = recv(endpoint->fd, &net->packet, sizeof(net->packet), MSG_TRUNC);
     if (bytes == 0)
         bytes = recv(endpoint->fd, &net->packet, sizeof(net->packet), MSG_TRUNC);
-    if (bytes < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNRESET))
+    if (bytes < 0 && (may_try_again() || errno == ECONNRESET))
         return false;
     if (bytes > 0 && take_packet(endpoint, (size_t)bytes))
         return true;
@@ -298,8 +306,6 @@ static bool unix_progress(void *state)
     int ready = epoll_wait(net->epoll, events, BATCH, 0);
     for (int i = 0; i < ready; i++) {
         endpoint_t *endpoint = events[i].data.ptr;
-        if (!endpoint->connected)
-            continue;
         for (int n = 0; n < BATCH && !endpoint->broken && read_packet(endpoint); n++)
             moved = true;
         for (int n = 0; n < BATCH && !endpoint->broken && write_queued(endpoint); n++)
@@ -320,7 +326,7 @@ static weft_status_t unix_arm(void *state, int *fd)
 static void unix_endpoint_close(void *endpoint)
 {
     drop_socket(endpoint);
-    free(endpoint);
+    free(endpoint); /* its transfers lie in the core's operations */
 }
 
 static weft_status_t unix_endpoint_open(void *state, const weft_net_link_t *link, void **result,
@@ -340,8 +346,7 @@ static weft_status_t unix_endpoint_open(void *state, const weft_net_link_t *link
     handle_t own = {VERSION, sizeof(own.address), {.sun_family = AF_UNIX}};
     struct sockaddr *address = (struct sockaddr *)&own.address;
     if (fd < 0 || bind(fd, address, sizeof(sa_family_t)) ||
-        getsockname(fd, address, &own.address_bytes) ||
-        (link->leads && (listen(fd, BATCH) || watch(endpoint, EPOLL_CTL_ADD, EPOLLIN)))) {
+        getsockname(fd, address, &own.address_bytes) || (link->leads && listen(fd, BATCH))) {
         weft_status_t status = refused(net->host, "make a socket");
         unix_endpoint_close(endpoint);
         return status;
@@ -360,7 +365,7 @@ static weft_status_t accept_peer(endpoint_t *endpoint, const handle_t *peer)
     int fd = above_standard_streams(accept4(endpoint->fd, (struct sockaddr *)&caller, &caller_bytes,
                                             SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd < 0)
-        return errno == EAGAIN ? WEFT_PENDING : refused(endpoint->net->host, "accept the peer");
+        return may_try_again() ? WEFT_PENDING : refused(endpoint->net->host, "accept the peer");
     if (caller_bytes != peer->address_bytes || memcmp(&caller, &peer->address, caller_bytes) != 0) {
         close(fd);
         return WEFT_PENDING;
@@ -374,7 +379,7 @@ static weft_status_t call_peer(endpoint_t *endpoint, const handle_t *peer)
 {
     if (connect(endpoint->fd, (const struct sockaddr *)&peer->address, peer->address_bytes) == 0)
         return WEFT_OK;
-    return errno == EAGAIN ? WEFT_PENDING : refused(endpoint->net->host, "connect to the peer");
+    return may_try_again() ? WEFT_PENDING : refused(endpoint->net->host, "connect to the peer");
 }
 
 static weft_status_t unix_endpoint_connect(void *state, const void *handle, size_t handle_bytes)
@@ -392,10 +397,8 @@ static weft_status_t unix_endpoint_connect(void *state, const void *handle, size
         endpoint->link->leads ? accept_peer(endpoint, &peer) : call_peer(endpoint, &peer);
     if (status != WEFT_OK)
         return status;
-    if (watch(endpoint, EPOLL_CTL_ADD, EPOLLIN))
-        return refused(host, "watch a socket");
-    endpoint->connected = true;
-    return WEFT_OK;
+    /* Only from now on: the core polls during the handshake. */
+    return watch(endpoint, EPOLL_CTL_ADD, EPOLLIN) ? refused(host, "watch a socket") : WEFT_OK;
 }
 
 /* ---- The plugin ---- */

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <weft/plugin/rma.h>
 
+#define VERSION 1 /* of the handle */
+
 typedef struct rma {
     const weft_host_t *host;
     const weft_job_t *job;
@@ -21,9 +23,9 @@ typedef struct link {
 
 /* What the owner of a window tells a peer. */
 typedef struct handle {
+    uint32_t version, holds_signals;
     weft_shared_ref_t base, asleep;
     uint64_t bytes;
-    uint64_t holds_signals;
 } handle_t;
 
 /* A peer's window, in this process. */
@@ -46,6 +48,7 @@ static weft_status_t unix_open(const weft_host_t *host, const weft_job_t *job, v
     if (!rma)
         return out_of_memory(host);
     *rma = (rma_t){host, job};
+    /* It needs no planes, as a processor does its adding, and it takes no device memory. */
     traits->ordered = traits->wakes = traits->passive = true;
     *result = rma;
     return WEFT_OK;
@@ -65,7 +68,7 @@ static weft_status_t link_open(void *state, const weft_rma_link_t *core_link, vo
 static weft_status_t key_offer(void *state, weft_rma_window_t *window, void *result, size_t *bytes)
 {
     const rma_t *rma = &((link_t *)state)->rma;
-    handle_t handle = {.bytes = window->bytes, .holds_signals = window->plane_bytes != 0};
+    handle_t handle = {VERSION, window->plane_bytes != 0, .bytes = window->bytes};
     if (!rma->host->shared_find(rma->job, window->base, window->bytes, &handle.base) ||
         (handle.holds_signals &&
          !rma->host->shared_find(rma->job, window->asleep, sizeof(uint32_t), &handle.asleep)))
@@ -79,12 +82,12 @@ static weft_status_t key_take(void *state, const void *offered, size_t bytes, vo
 {
     const link_t *link = state;
     const weft_host_t *host = link->rma.host;
-    handle_t handle;
-    if (bytes != sizeof(handle))
+    handle_t handle = {0};
+    if (bytes == sizeof(handle))
+        memcpy(&handle, offered, sizeof(handle));
+    if (handle.version != VERSION)
         return host->fail(WEFT_ERR_PLUGIN,
-                          "the peer's key has %zu bytes, not %zu; give all ranks one build of unix",
-                          bytes, sizeof(handle));
-    memcpy(&handle, offered, sizeof(handle));
+                          "the peer has another version of unix; give all ranks the same");
 
     void *base, *asleep = NULL;
     weft_status_t status =
@@ -115,8 +118,6 @@ static weft_status_t post(void *state, weft_rma_op_t *op, bool more)
     (void)more;
     const link_t *link = state;
     const remote_window_t *window = op->key;
-    if (op->memory == WEFT_MEMORY_CUDA || op->memory == WEFT_MEMORY_HIP)
-        return WEFT_ERR_UNSUPPORTED;
     /* The owner's own length has the last word, as a NIC's registration would. */
     if (op->offset > window->bytes || op->bytes > window->bytes - op->offset)
         return link->rma.host->fail(WEFT_ERR_PLUGIN,
@@ -136,7 +137,7 @@ static weft_status_t post(void *state, weft_rma_op_t *op, bool more)
         /* A processor adds in the first plane. Both steps are sequentially consistent: earlier puts
          * are visible first, and either the target sees the sum or this rank sees it asleep. */
         atomic_fetch_add(word, op->operand);
-        if (atomic_load(window->asleep) && atomic_exchange(window->asleep, 0))
+        if (window->asleep && atomic_load(window->asleep) && atomic_exchange(window->asleep, 0))
             link->rma.host->wake(link->rma.job, link->peer);
         break;
     case WEFT_RMA_FETCH_ADD:

@@ -47,7 +47,7 @@ static void price(void *state, const weft_group_t *group, const weft_coll_shape_
 static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *result)
 {
     (void)host, (void)job;
-    result->score = 20;
+    result->score = 20; /* below that of `table`, whose measurements then overrule these prices */
     return WEFT_OK;
 }
 

@@ -1,5 +1,5 @@
-/* One algorithm, which ends at once: as a barrier with open-barrier, or a broadcast with no-data.
- */
+/* One algorithm, which ends at once: as a barrier with open-barrier, or as a broadcast with no-data
+ * or no-device-data. */
 #include "flawed.h"
 
 #include <weft/plugin/coll.h>
@@ -20,7 +20,13 @@ static bool estimate(void *coll, const weft_coll_shape_t *shape, weft_coll_choic
 {
     (void)coll, (void)choice;
     return (shape->collective == WEFT_COLL_BARRIER && has_flaw("open-barrier")) ||
-           (shape->collective == WEFT_COLL_BROADCAST && has_flaw("no-data"));
+           (shape->collective == WEFT_COLL_BROADCAST &&
+            has_flaw(shape->device ? "no-device-data" : "no-data"));
+}
+
+static void prepare(void *coll, const weft_device_t *device)
+{
+    (void)coll, (void)device;
 }
 
 static weft_status_t start(void *coll, const weft_coll_call_t *call,
@@ -45,7 +51,8 @@ weft_plugin_t flawed_coll(const weft_host_t *host)
                                               .destroy = destroy,
                                               .estimate = estimate,
                                               .start = start,
-                                              .progress = progress};
+                                              .progress = progress,
+                                              .prepare = prepare};
     (void)host;
     return (weft_plugin_t){sizeof(weft_plugin_t), WEFT_ABI_MAJOR, WEFT_KIND_COLL,
                            .probe = probe_anywhere, .vtable = &vtable};

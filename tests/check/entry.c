@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define STRAY_SECONDS 30
+
 bool has_flaw(const char *name)
 {
     const char *flaw = getenv("TEST_FLAW");
@@ -47,6 +49,15 @@ const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
     static const weft_plugin_t *plugins[sizeof kinds / sizeof kinds[0] + 1];
     if (has_flaw("crash"))
         abort();
+    if (has_flaw("vanish"))
+        _exit(EXIT_SUCCESS);
+    if (has_flaw("stray") && fork() == 0) {
+        setsid();
+        printf("stray %d\n", getpid());
+        fflush(stdout);
+        sleep(STRAY_SECONDS);
+        _exit(EXIT_SUCCESS);
+    }
     while (has_flaw("hang"))
         pause();
     if (plugins[0])

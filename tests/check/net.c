@@ -82,10 +82,34 @@ static weft_status_t arm_nothing(void *net, int *fd)
     return status;
 }
 
+/* ---- complete-in-send: a send that ends at once does so through the callback ---- */
+
+static weft_status_t send_and_complete(void *endpoint, weft_net_op_t *op)
+{
+    weft_status_t status = sound.send(endpoint, op);
+    if (status == WEFT_OK)
+        core->net->complete(op);
+    return status < 0 ? status : WEFT_PENDING;
+}
+
+/* ---- exit-in-send ---- */
+
+static weft_status_t give_up(void *endpoint, weft_net_op_t *op)
+{
+    (void)endpoint, (void)op;
+    exit(EXIT_SUCCESS);
+}
+
 static weft_status_t open_with_our_services(const weft_host_t *host, const weft_job_t *job,
                                             void **net)
 {
     static weft_host_t services;
+    core = host;
+    net_host = *host->net;
+    if (has_flaw("truncate"))
+        net_host.deliver = deliver_less;
+    if (has_flaw("complete-early"))
+        net_host.complete = complete_unless_ours;
     services = *host;
     services.net = &net_host;
     return sound.open(&services, job, net);
@@ -94,19 +118,18 @@ static weft_status_t open_with_our_services(const weft_host_t *host, const weft_
 weft_plugin_t flawed_net(const weft_host_t *host)
 {
     weft_plugin_t plugin = *sound_plugin("weft-net-socket.so", host);
-    core = host;
-    net_host = *host->net;
     flawed = sound = *(const weft_net_vtable_t *)plugin.vtable;
     flawed.open = open_with_our_services;
     if (has_flaw("reorder")) {
         flawed.send = send_second_first;
         flawed.progress = release_in_time;
         flawed.endpoint_close = close_and_drop;
-    } else if (has_flaw("truncate")) {
-        net_host.deliver = deliver_less;
+    } else if (has_flaw("complete-in-send")) {
+        flawed.send = send_and_complete;
+    } else if (has_flaw("exit-in-send")) {
+        flawed.send = give_up;
     } else if (has_flaw("complete-early")) {
         flawed.send = send_and_forget;
-        net_host.complete = complete_unless_ours;
     } else if (has_flaw("lose-wake-up")) {
         flawed.arm = arm_nothing;
     } else if (has_flaw("no-send")) {

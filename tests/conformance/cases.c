@@ -69,6 +69,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(abort_ends_a_shrink, 2),
     TEST_SUPERVISED(survivors_init_again),
 
+    TEST_SUPERVISED(callbacks_keep_their_rules),
     TEST_SUPERVISED(each_operation_is_refused),
     TEST_SUPERVISED(each_completion_fails),
     TEST_SUPERVISED(each_completion_is_late),

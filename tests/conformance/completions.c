@@ -1,7 +1,9 @@
-/* The Nth operation of the net plugin fails or is late, for every N. */
+/* The net plugin's callbacks are audited; or its Nth operation fails or is late, for every N. */
+#include "audit.h"
 #include "faulty_plugin.h"
 #include "suite.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,6 +99,28 @@ static void strike_each_operation(fault_t kind)
         }
     }
     CHECK(struck >= JOBS_AT_ONCE);
+}
+
+static void fail_the_audit(const char *callback, const char *offence)
+{
+    FAIL("the plugin called %s %s", callback, offence);
+}
+
+static void wrap_and_audit(void)
+{
+    wrap_plugin();
+    void *wrapper = dlopen(getenv("WEFT_NET"), RTLD_NOW);
+    audit_report_t **report = wrapper ? dlsym(wrapper, "weft_check_audit") : NULL;
+    CHECK_THAT(report, "%s", dlerror());
+    *report = fail_the_audit;
+}
+
+/* With no operation to strike at, any failure is the plugin's. */
+void callbacks_keep_their_rules(void)
+{
+    fault = FAULT_DELAY;
+    test_job_run(&(test_job_t){RANKS, use_each_path, .before_init = wrap_and_audit,
+                               .settings = "WEFT_COLL=p2p"});
 }
 
 void each_operation_is_refused(void)

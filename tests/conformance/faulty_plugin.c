@@ -1,6 +1,8 @@
 /* Wraps a real net plugin, and makes one of its operations go wrong. Serves one job a process. */
 #include "faulty_plugin.h"
 
+#include "audit.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +73,7 @@ static bool holds_back(const weft_net_op_t *op)
 
 static void complete(weft_net_op_t *op)
 {
+    audit_complete(op);
     if (!holds_back(op))
         core->net->complete(op);
 }
@@ -78,16 +81,27 @@ static void complete(weft_net_op_t *op)
 /* A fetch that is going to fail brings no data. */
 static void place(weft_net_op_t *op, uint64_t offset, const void *data, size_t bytes)
 {
+    audit_place(op, offset, bytes);
     if (op != marked || fault != FAULT_BREAK)
         core->net->place(op, offset, data, bytes);
+}
+
+static void deliver(const weft_net_link_t *link, const void *header, size_t header_bytes,
+                    const void *payload, uint64_t length)
+{
+    audit_arrival("deliver");
+    core->net->deliver(link, header, header_bytes, payload, length);
 }
 
 static weft_net_op_t *announce(const weft_net_link_t *link, const void *header, size_t header_bytes,
                                uint64_t length, uint64_t ticket)
 {
+    audit_arrival("announce");
     weft_net_op_t *op = core->net->announce(link, header, header_bytes, length, ticket);
-    if (op)
+    if (op) {
+        audit_begin(link, op);
         consider(link, op);
+    }
     return op;
 }
 
@@ -125,6 +139,7 @@ static void endpoint_close(void *state)
     endpoint_t *endpoint = state;
     if (endpoint->link == victim)
         marked = NULL, victim = NULL, completion_held = false;
+    audit_close(endpoint->link);
     inner.endpoint_close(endpoint->inner);
     free(endpoint);
 }
@@ -135,7 +150,8 @@ static weft_status_t send_message(void *state, weft_net_op_t *op)
     if (refuses())
         return refusal();
     consider(endpoint->link, op);
-    weft_status_t status = inner.send(endpoint->inner, op);
+    audit_begin(endpoint->link, op);
+    weft_status_t status = audit_returned(op, inner.send(endpoint->inner, op));
     return status == WEFT_OK && holds_back(op) ? WEFT_PENDING : status;
 }
 
@@ -145,7 +161,8 @@ static weft_status_t fetch(void *state, uint64_t ticket, weft_net_op_t *op)
     if (refuses())
         return refusal();
     consider(endpoint->link, op);
-    weft_status_t status = inner.fetch(endpoint->inner, ticket, op);
+    audit_begin(endpoint->link, op);
+    weft_status_t status = audit_returned(op, inner.fetch(endpoint->inner, ticket, op));
     return status == WEFT_OK && holds_back(op) ? WEFT_PENDING : status;
 }
 
@@ -157,7 +174,7 @@ static weft_status_t flush(void *state)
 
 static bool progress(void *net)
 {
-    bool moved = inner.progress(net);
+    bool moved = audit_progress(inner.progress, net);
     if (!completion_held || nanoseconds() < release_at)
         return moved;
     weft_net_op_t *op = marked;
@@ -214,7 +231,7 @@ static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_
                                 .endpoint_connect = endpoint_connect,
                                 .endpoint_close = endpoint_close,
                                 .send = send_message,
-                                .fetch = fetch,
+                                .fetch = inner.fetch ? fetch : NULL,
                                 .flush = flush,
                                 .progress = progress,
                                 .forget = inner.forget};
@@ -231,6 +248,7 @@ const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host)
     inner_host = *host;
     inner_host.net = &inner_net_host;
     inner_net_host = *host->net;
+    inner_net_host.deliver = deliver;
     inner_net_host.announce = announce;
     inner_net_host.place = place;
     inner_net_host.complete = complete;

@@ -127,6 +127,7 @@ void abort_ends_a_shrink(weft_comm_t *comm);
 void survivors_init_again(void);
 
 /* completions.c */
+void callbacks_keep_their_rules(void);
 void each_operation_is_refused(void);
 void each_completion_fails(void);
 void each_completion_is_late(void);

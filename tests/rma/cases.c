@@ -4,10 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define FLAG_REACHES 0
+
+static bool expects_shm;
+
 static void use_two_plugins_at_once(weft_comm_t *comm)
 {
     weft_rma_t *rma = context_open(comm, 0);
-    CHECK(getenv("WEFT_RMA") || !strcmp(weft_rma_plugin(rma, test_rank() ^ 1), "shm"));
+    const char *near = weft_rma_plugin(rma, test_rank() ^ 1);
+    CHECK_THAT(!expects_shm || !strcmp(near, "shm"), "%s serves within a host", near);
     CHECK(strcmp(weft_rma_plugin(rma, test_rank() ^ 2), "shm") != 0);
     CHECK_OK(weft_rma_destroy(rma));
     random_traffic_matches_a_model(comm);
@@ -15,12 +20,34 @@ static void use_two_plugins_at_once(weft_comm_t *comm)
     atomics_hand_out_each_ticket_once(comm);
 }
 
+static void note_reach(weft_comm_t *comm)
+{
+    if (!strcasecmp(test_net(), "socket") ||
+        strcmp(weft_comm_net(comm, 1 - test_rank()), "socket") != 0)
+        test_flag_raise(FLAG_REACHES);
+}
+
+static void put_shm_first(const char *variable)
+{
+    char *plugins = NULL;
+    CHECK(asprintf(&plugins, "shm,%s", getenv(variable)) >= 0);
+    setenv(variable, plugins, 1);
+    free(plugins);
+}
+
+/* The plugin serves between hosts, with shm within them. One that reaches only its own host serves
+ * there instead, and the harness adds socket. */
 static void one_window_takes_shm_and_the_net(void)
 {
-    char settings[512];
-    snprintf(settings, sizeof settings, "WEFT_NET=shm,%s",
-             strcmp(test_net(), "shm") != 0 ? test_net() : "socket");
-    test_job_run(&(test_job_t){4, use_two_plugins_at_once, .settings = settings, .hosts = "aabb"});
+    const char *named = getenv("WEFT_RMA");
+    test_job_run(&(test_job_t){2, note_reach, .hosts = "ab"});
+    bool reaches = test_flag_count(FLAG_REACHES);
+    expects_shm = reaches || (!named && !strcmp(test_net(), "shm"));
+    if (reaches)
+        put_shm_first("WEFT_NET");
+    if (reaches && named)
+        put_shm_first("WEFT_RMA");
+    test_job_run(&(test_job_t){4, use_two_plugins_at_once, .hosts = "aabb"});
 }
 
 static const test_case_t cases[] = {

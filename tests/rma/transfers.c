@@ -3,24 +3,29 @@
 
 #include <dirent.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-static void note_native(void *found, const weft_plugin_report_t *report)
+#define NAME_BYTES 32
+
+static void note_native(void *best, const weft_plugin_report_t *report)
 {
-    if (!strcmp(report->kind, "rma") && report->chosen && strcmp(report->name, "message") != 0)
-        *(bool *)found = true;
+    if (!*(char *)best && !strcmp(report->kind, "rma") && report->chosen &&
+        strcmp(report->name, "message") != 0)
+        snprintf(best, NAME_BYTES, "%s", report->name);
 }
 
-/* Those listed must have one. ucx has one only on RDMA, and a vendor's plugin may have none. */
-static bool net_has_rma_plugin(void)
+/* The name of the net plugin's own RMA plugin, or NULL. Those listed must have one. ucx has one
+ * only on RDMA, and a vendor's plugin may have none, or one of another name. */
+static const char *native_plugin(void)
 {
+    static char best[NAME_BYTES];
     const char *net = test_net();
-    bool found =
-        !strcmp(net, "shm") || !strcmp(net, "ib") || !strcmp(net, "ib-cast") || !strcmp(net, "ofi");
-    if (!found)
-        CHECK_OK(
-            weft_inspect(NULL, &(weft_inspector_t){sizeof(weft_inspector_t), &found, note_native}));
-    return found;
+    if (!strcmp(net, "shm") || !strcmp(net, "ib") || !strcmp(net, "ib-cast") || !strcmp(net, "ofi"))
+        return net;
+    CHECK_OK(weft_inspect(NULL, &(weft_inspector_t){sizeof(weft_inspector_t), best, note_native}));
+    return *best ? best : NULL;
 }
 
 void plugin_follows_the_net(weft_comm_t *comm)
@@ -31,9 +36,9 @@ void plugin_follows_the_net(weft_comm_t *comm)
     CHECK_OK(weft_signal_wait(rma, 0, 1, NULL));
     const char *wanted = getenv("WEFT_RMA");
     if (!wanted)
-        wanted = net_has_rma_plugin() ? weft_comm_net(comm, peer) : "message";
+        wanted = native_plugin();
     const char *used = weft_rma_plugin(rma, peer);
-    CHECK_THAT(!strcmp(used, wanted), "%s was used", used);
+    CHECK_THAT(!strcmp(used, wanted ? wanted : "message"), "%s was used", used);
     CHECK(!strcmp(weft_rma_plugin(rma, test_rank()), "self") && !weft_rma_plugin(rma, 2));
     fence(comm, rma);
     CHECK_OK(weft_rma_destroy(rma));
@@ -79,12 +84,24 @@ static void be_told_of_the_carrier(weft_comm_t *comm)
 /* All other cases would also pass if the plugin declined everything. */
 static void do_without_the_carrier(weft_comm_t *comm)
 {
-    (net_has_rma_plugin() ? work_without_the_carrier : be_told_of_the_carrier)(comm);
+    (native_plugin() ? work_without_the_carrier : be_told_of_the_carrier)(comm);
 }
 
 void operations_are_native(void)
 {
-    test_job_run(&(test_job_t){2, do_without_the_carrier, .settings = "WEFT_RMA=^message"});
+    const char *named = getenv("WEFT_RMA"), *folders = getenv("WEFT_PLUGIN_PATH");
+    if (!named || !strcmp(named, "message")) {
+        test_job_run(&(test_job_t){2, do_without_the_carrier, .settings = "WEFT_RMA=^message"});
+        return;
+    }
+    /* The carrier joins any list of names, so an unusable file has to shadow it. */
+    char *file = NULL, *search = NULL;
+    CHECK(asprintf(&file, "%s/weft-rma-message.so", test_directory()) >= 0);
+    CHECK(asprintf(&search, "%s:%s", test_directory(), folders ? folders : "") >= 0);
+    CHECK(!symlink("/dev/null", file) && !setenv("WEFT_PLUGIN_PATH", search, 1));
+    free(file);
+    free(search);
+    test_job_run(&(test_job_t){2, work_without_the_carrier});
 }
 
 /* Puts at an odd offset, and gets it back with a byte to either side. */

@@ -3,6 +3,7 @@
 #ifndef WEFT_CHECK_H
 #define WEFT_CHECK_H
 
+#include "case.h"
 #include "suites.h"
 
 #include <weft/plugin/plugin.h>
@@ -14,10 +15,12 @@
 typedef struct subject {
     const struct kind *kind;
     char name[NAME_BYTES], needs_net[NAME_BYTES]; /* "" if it needs none */
+    bool takes_device;                            /* a collective plugin with `prepare` */
 } subject_t;
 
 typedef struct plugin_file {
     const char *path; /* absolute */
+    const char *name; /* as it was given, which may be a link's */
     subject_t subjects[64];
     int count;
 } plugin_file_t;
@@ -27,7 +30,7 @@ extern plugin_file_t *plugin_file;
 /* The one being checked, or NULL before they are known. */
 extern const subject_t *subject;
 
-/* Cases for every kind: plugin_loads, plugin_starts and two_ranks_meet. */
+/* Cases for every kind: plugin_loads, search_finds_the_file, plugin_starts and two_ranks_meet. */
 extern const test_suite_t common_suite;
 
 /* In a case's supervisor: sets the variables with which its jobs use the subject. */
@@ -39,6 +42,13 @@ typedef void subject_use_t(const weft_plugin_t *plugin, const weft_host_t *host,
                            const weft_job_t *job);
 /* In a rank: lends what it takes to call the subject's slots, until `use` returns. */
 void subject_borrow(subject_use_t *use);
+
+/* ---- Running a case: watch.c ---- */
+
+/* As case_run for a case with `supervise`, and it also ends processes that have left the case's
+ * group. A plugin that calls exit fails the case. `*finding` says why it failed or was skipped, and
+ * lasts until the next call. */
+verdict_t watch_case(const test_case_t *test, case_output_t output, const char **finding);
 
 /* ---- Rules: a file for each kind ---- */
 
@@ -77,7 +87,7 @@ typedef struct options {
 } options_t;
 
 typedef struct tally {
-    int kept, broken, skipped;
+    int kept, partly, broken, skipped;
     int unchecked; /* plugins that cannot run here */
 } tally_t;
 

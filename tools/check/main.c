@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,15 +72,19 @@ static int check_file(const char *file, const options_t *options)
         cli_usage_error("'%s' is not a file; give the path of a plugin's file", file);
     plugin_file = test_shared(sizeof *plugin_file);
     plugin_file->path = path;
+    plugin_file->name = basename(file);
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("weft %s checks %s\n", weft_version(), path);
     tally_t tally = rules_check(options);
-    printf("\nRules: %d kept, %d broken, %d skipped%s\n", tally.kept, tally.broken, tally.skipped,
-           options->all || !tally.kept ? "" : "; --all runs more cases");
+    int checked = tally.kept + tally.partly;
+    printf("\nRules: %d kept, %d partly checked, %d broken, %d skipped%s\n", tally.kept,
+           tally.partly, tally.broken, tally.skipped,
+           options->all || !checked || tally.broken || tally.unchecked ? ""
+                                                                       : "; --all runs more cases");
     if (tally.broken)
         return EXIT_FAILURE;
-    return tally.unchecked || !tally.kept ? EXIT_UNCHECKED : EXIT_SUCCESS;
+    return tally.unchecked || !checked ? EXIT_UNCHECKED : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,4 @@
 /* The rules of net plugins. The basic ones come in an order in which each rests on those before. */
-#include "case.h"
 #include "check.h"
 
 static const rule_t rules[] = {
@@ -14,6 +13,10 @@ static const rule_t rules[] = {
     {"net.order", "An endpoint delivers or announces its messages in the order sent.",
      "net.h: deliver, announce", "receives_match_in_posted_order any_rank_keeps_each_order",
      "unlike_sizes_straight_after_init tags_pick_messages", .is_basic = true},
+    {"net.callbacks",
+     "Callbacks come from progress, an operation completes once, and its pieces are placed in "
+     "order.",
+     "net.h: weft_net_host_t, complete, place", "callbacks_keep_their_rules", .is_basic = true},
     {"net.wake", "Once armed, the plugin lets the core sleep, and wakes it when there is work.",
      "net.h: arm", "sleepers_wake_promptly", "idle_ranks_sleep"},
     {"net.buffers",

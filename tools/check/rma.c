@@ -1,5 +1,4 @@
 /* The rules of RMA plugins. A native one runs on its own net plugin, and a carrier on sockets. */
-#include "case.h"
 #include "check.h"
 
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* Runs each rule's cases, and says what came of it. */
-#include "case.h"
 #include "check.h"
 
 #include <fnmatch.h>
@@ -19,6 +18,8 @@ static const kind_t any_kind = {
                                "The file is a shared library whose entry gives sound descriptors.",
                                "plugin.h: weft_plugin_entry, weft_plugin_t", .gate = "plugin_loads",
                                .is_basic = true},
+                              {"plugin.name", "The file is named after a plugin that it holds.",
+                               "plugin.h: name", "search_finds_the_file"},
                               {0}},
 };
 
@@ -74,13 +75,21 @@ static plan_t plan_for(const kind_t *kind, const rule_t *rule, const options_t *
     return plan;
 }
 
+static bool has_chosen_rule(const kind_t *kind, const options_t *options)
+{
+    for (const rule_t *rule = kind->rules; rule->name; rule++)
+        if (is_chosen(rule, options))
+            return true;
+    return false;
+}
+
 bool rule_exists(const char *pattern)
 {
+    const options_t only = {.patterns = &pattern, .pattern_count = 1};
     for (const kind_t *const *kind = kinds; *kind; kind++)
-        for (const rule_t *rule = (*kind)->rules; rule->name; rule++)
-            if (matches(pattern, rule))
-                return true;
-    return matches(pattern, any_kind.rules);
+        if (has_chosen_rule(*kind, &only))
+            return true;
+    return has_chosen_rule(&any_kind, &only);
 }
 
 /* ---- Printing ---- */
@@ -132,14 +141,6 @@ void rules_list(const options_t *options)
         list_kind(*kind, options);
 }
 
-/* A failure begins with the path of its source file where weft was built. */
-static const char *without_folders(const char *reason)
-{
-    const char *end = strstr(reason, ".c:");
-    const char *slash = end ? memrchr(reason, '/', (size_t)(end - reason)) : NULL;
-    return slash ? slash + 1 : reason;
-}
-
 /* ---- Running ---- */
 
 static const test_case_t *running;
@@ -170,7 +171,7 @@ static void supervise(void)
     test_job_run(&job);
 }
 
-static verdict_t run_case(const test_case_t *test, const options_t *options)
+static verdict_t run_case(const test_case_t *test, const options_t *options, const char **finding)
 {
     test_case_t selecting = *(running = test);
     selecting.supervise = supervise;
@@ -178,11 +179,12 @@ static verdict_t run_case(const test_case_t *test, const options_t *options)
         selecting.time_limit = options->time_limit;
     if (options->verbose)
         printf("---- %s\n", test->name);
-    return case_run(&selecting, options->verbose ? OUTPUT_ALWAYS : OUTPUT_NEVER);
+    return watch_case(&selecting, options->verbose ? OUTPUT_ALWAYS : OUTPUT_NEVER, finding);
 }
 
 typedef enum outcome {
     OUTCOME_KEPT,
+    OUTCOME_PARTLY, /* some of its cases passed, and the others were skipped */
     OUTCOME_BROKEN,
     OUTCOME_SKIPPED,
     OUTCOME_CANNOT_RUN
@@ -193,31 +195,36 @@ static outcome_t check_rule(const rule_t *rule, const plan_t *plan, const option
     char skips[4 * sizeof case_state->reason] = "";
     outcome_t outcome = OUTCOME_SKIPPED;
     for (int i = 0; i < plan->count; i++) {
-        const char *name = plan->cases[i]->name;
-        verdict_t verdict = run_case(plan->cases[i], options);
+        const char *name = plan->cases[i]->name, *finding;
+        verdict_t verdict = run_case(plan->cases[i], options, &finding);
         if (verdict == VERDICT_FAILED) {
             print_rule("BROKEN", rule);
             print_contract(rule);
             print_field("case:", name);
-            print_field("found:", without_folders(case_state->reason));
+            print_field("found:", finding);
             return OUTCOME_BROKEN;
         }
         if (verdict == VERDICT_NONE) {
-            if (i < plan->gates || i >= plan->needs)
+            /* A gate is the check itself only in a rule that has no other cases. */
+            if (i >= plan->needs || plan->gates == plan->count)
                 outcome = OUTCOME_KEPT;
             continue;
         }
         size_t used = strlen(skips);
-        snprintf(skips + used, sizeof skips - used, "%s: %s\n", name, case_state->reason);
+        snprintf(skips + used, sizeof skips - used, "%s: %s\n", name, finding);
         if (i < plan->gates || i < plan->needs) {
             outcome = i < plan->gates ? OUTCOME_CANNOT_RUN : OUTCOME_SKIPPED;
             break;
         }
     }
-    if (outcome != OUTCOME_KEPT || is_chosen(rule, options))
-        print_rule(outcome == OUTCOME_KEPT ? "ok" : "skipped", rule);
-    if (*skips)
-        print_field(outcome == OUTCOME_KEPT ? "skipped:" : "why:", skips);
+    if (outcome == OUTCOME_KEPT && *skips)
+        outcome = OUTCOME_PARTLY;
+    if (outcome != OUTCOME_KEPT) {
+        print_rule(outcome == OUTCOME_PARTLY ? "partly" : "skipped", rule);
+        print_field(outcome == OUTCOME_PARTLY ? "skipped:" : "why:", skips);
+    } else if (is_chosen(rule, options)) {
+        print_rule("ok", rule);
+    }
     return outcome;
 }
 
@@ -240,6 +247,7 @@ static bool check_kind(const kind_t *kind, const options_t *options, tally_t *ta
             continue;
         outcome_t outcome = check_rule(rule, &plan, options);
         tally->kept += outcome == OUTCOME_KEPT && is_chosen(rule, options);
+        tally->partly += outcome == OUTCOME_PARTLY;
         tally->broken += outcome == OUTCOME_BROKEN;
         tally->skipped += outcome == OUTCOME_SKIPPED || outcome == OUTCOME_CANNOT_RUN;
         tally->unchecked += outcome == OUTCOME_CANNOT_RUN;
@@ -250,14 +258,6 @@ static bool check_kind(const kind_t *kind, const options_t *options, tally_t *ta
         }
     }
     return true;
-}
-
-static bool has_chosen_rule(const kind_t *kind, const options_t *options)
-{
-    for (const rule_t *rule = kind->rules; rule->name; rule++)
-        if (is_chosen(rule, options))
-            return true;
-    return false;
 }
 
 tally_t rules_check(const options_t *options)

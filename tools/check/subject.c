@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weft/plugin/coll.h>
 
 #define UNKNOWN_FILE "subject.so"
 
@@ -40,6 +41,15 @@ static void link_as(char *link, const char *file, const char *target)
     CHECK_THAT(!symlink(target, link), "cannot make the link %s: %m", link);
 }
 
+/* Lasts until the next call. */
+static const char *proper_file_name(int index)
+{
+    static char name[NAME_MAX];
+    const subject_t *held = &plugin_file->subjects[index];
+    snprintf(name, sizeof name, "weft-%s-%s.so", held->kind->name, held->name);
+    return name;
+}
+
 static void set_list(const char *variable, const char *first, char separator, const char *second)
 {
     char *list = NULL;
@@ -62,15 +72,12 @@ void subject_select(void)
     const char *folders = getenv("WEFT_PLUGIN_PATH");
     set_list("WEFT_PLUGIN_PATH", test_directory(), ':', folders ? folders : "");
 
-    char link[PATH_MAX], file[NAME_MAX];
+    char link[PATH_MAX];
     test_module_path(tap_path, TAP_NAME ".so");
     link_as(link, "weft-tuner-" TAP_NAME ".so", tap_path);
     link_as(unknown_path, UNKNOWN_FILE, plugin_file->path);
-    for (int i = 0; i < plugin_file->count; i++) {
-        const subject_t *held = &plugin_file->subjects[i];
-        snprintf(file, sizeof file, "weft-%s-%s.so", held->kind->name, held->name);
-        link_as(link, file, plugin_file->path);
-    }
+    for (int i = 0; i < plugin_file->count; i++)
+        link_as(link, proper_file_name(i), plugin_file->path);
     if (subject)
         subject->kind->select();
 }
@@ -114,8 +121,20 @@ static weft_status_t inspect(void (*visit)(void *, const weft_plugin_report_t *)
 
 #define REASON_BYTES 1024
 
-static void note_plugin(void *refusal, const weft_plugin_report_t *report)
+/* Shared. The supervisor reports it, since a rank's failure would repeat it as weft's last error.
+ */
+static char *refusal;
+
+static void run_unless_refused(void (*rank_main)(void))
 {
+    refusal = test_shared(REASON_BYTES);
+    test_job_run(&(test_job_t){1, .main = rank_main});
+    CHECK_THAT(!*refusal, "weft refuses it: %s", refusal);
+}
+
+static void note_plugin(void *unused, const weft_plugin_report_t *report)
+{
+    (void)unused;
     if (strcmp(report->path, unknown_path) != 0)
         return;
     if (!*report->kind)
@@ -130,23 +149,42 @@ static void note_plugin(void *refusal, const weft_plugin_report_t *report)
         subject_t *found = &plugin_file->subjects[plugin_file->count++];
         found->kind = *kind;
         snprintf(found->name, NAME_BYTES, "%s", report->name);
-        const char *net = descriptor_of(found)->needs_net;
-        snprintf(found->needs_net, NAME_BYTES, "%s", net ? net : "");
+        const weft_plugin_t *plugin = descriptor_of(found);
+        snprintf(found->needs_net, NAME_BYTES, "%s", plugin->needs_net ? plugin->needs_net : "");
+        const weft_coll_vtable_t *coll = *kind == &coll_kind ? plugin->vtable : NULL;
+        found->takes_device = coll && WEFT_HAS(coll, prepare) && coll->prepare;
     }
 }
 
 /* The file is named for every kind. weft refuses it for those that it lacks. */
-static void plugin_loads(void)
+static void load_and_probe(void)
 {
-    char refusal[REASON_BYTES] = "";
     for (size_t i = 0; i < TEST_COUNT(selectors); i++)
         setenv(selectors[i], unknown_path, 1);
-    inspect(note_plugin, refusal);
+    inspect(note_plugin, NULL);
     if (plugin_file->count)
-        return;
-    if (!*refusal)
+        *refusal = '\0';
+    else if (!*refusal)
         test_skip("%s", weft_last_error());
-    FAIL("%s", refusal);
+}
+
+static void plugin_loads(void)
+{
+    run_unless_refused(load_and_probe);
+    CHECK_THAT(plugin_file->count, "the process ended while the file was loaded or probed");
+}
+
+/* A name that is nothing like those of the search may be meant for use by path. */
+static void search_finds_the_file(void)
+{
+    const char *name = plugin_file->name;
+    for (int i = 0; i < plugin_file->count; i++)
+        if (!strcmp(name, proper_file_name(i)))
+            return;
+    CHECK_THAT(!strcasestr(name, "weft"), "a search does not take %s; name it %s", name,
+               proper_file_name(0));
+    test_skip("weft loads %s only by its path; a search needs the name %s", name,
+              proper_file_name(0));
 }
 
 /* ---- Starting ---- */
@@ -172,7 +210,7 @@ static void note_start(void *context, const weft_plugin_report_t *report)
         !report->chosen && descriptor_of(subject)->probe(tap()->host, tap()->job, &probe) < 0;
 }
 
-static void plugin_starts(void)
+static void start_alone(void)
 {
     start_t start = {.has_its_net = !*subject->needs_net};
     weft_status_t status = inspect(note_start, &start);
@@ -184,8 +222,14 @@ static void plugin_starts(void)
                   subject->needs_net, weft_last_error());
     if (start.declines)
         test_skip("%s", start.reason);
-    CHECK_THAT(start.chosen, "weft leaves it out: %s", start.reason);
-    CHECK_OK(status);
+    if (!start.chosen || status != WEFT_OK)
+        snprintf(refusal, REASON_BYTES, "%s",
+                 start.chosen || !*start.reason ? weft_last_error() : start.reason);
+}
+
+static void plugin_starts(void)
+{
+    run_unless_refused(start_alone);
 }
 
 static void two_ranks_meet(void)
@@ -200,8 +244,9 @@ static void two_ranks_meet(void)
 }
 
 static const test_case_t cases[] = {
-    {"plugin_loads", .job = {1, .main = plugin_loads}},
-    {"plugin_starts", .job = {1, .main = plugin_starts}},
+    TEST_SUPERVISED(plugin_loads),
+    TEST_SUPERVISED(search_finds_the_file),
+    TEST_SUPERVISED(plugin_starts),
     {"two_ranks_meet", .job = {2, .main = two_ranks_meet}},
 };
 
