@@ -45,14 +45,14 @@ static weft_status_t progress(void *coll, bool *moved)
 weft_plugin_t flawed_coll(const weft_host_t *host)
 {
     static const char *const algorithms[] = {"nothing", NULL};
-    static const weft_coll_vtable_t vtable = {.size = sizeof vtable,
-                                              .algorithms = algorithms,
-                                              .create = create,
-                                              .destroy = destroy,
-                                              .estimate = estimate,
-                                              .start = start,
-                                              .progress = progress,
-                                              .prepare = prepare};
+    static weft_coll_vtable_t vtable = {.size = sizeof vtable,
+                                        .algorithms = algorithms,
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .estimate = estimate,
+                                        .start = start,
+                                        .progress = progress};
+    vtable.prepare = has_flaw("no-device-data") ? prepare : NULL;
     (void)host;
     return (weft_plugin_t){sizeof(weft_plugin_t), WEFT_ABI_MAJOR, WEFT_KIND_COLL,
                            .probe = probe_anywhere, .vtable = &vtable};

@@ -1,4 +1,5 @@
-/* The rules of collective plugins. The plugin gets every call that it can do, and p2p the rest. */
+/* The rules of collective plugins. The plugin gets every call that it can do, and p2p or gpu the
+ * rest. */
 #include "cases.h"
 #include "check.h"
 #include "gpu.h"
@@ -144,14 +145,12 @@ static void try_on_gpus(weft_comm_t *comm)
     }
 }
 
-/* Returns whether any of the subject's algorithms ran. p2p cannot take what they leave. */
+/* Returns whether any of the subject's algorithms ran. */
 static bool force_each_on_gpus(void)
 {
     static const char *const layouts[] = {"aa", "aba"};
     char settings[NAMES_BYTES], *rest = NULL;
     bool ran = false;
-    if (strcmp(subject->name, "gpu") != 0)
-        name_plugins("WEFT_COLL", subject->name, "gpu,p2p");
     for (forced = strtok_r(survey->algorithms, "\n", &rest); forced && !(ran && only_looks);
          forced = strtok_r(NULL, "\n", &rest)) {
         snprintf(settings, sizeof settings, "WEFT_REPRODUCIBLE=%d WEFT_ALGORITHM=%s/%s",
@@ -234,7 +233,7 @@ static void select_coll(void)
     char algorithms[NAME_BYTES + 2];
     snprintf(algorithms, sizeof algorithms, "%s/*", subject->name);
     setenv("WEFT_ALGORITHM", algorithms, 1);
-    name_plugins("WEFT_COLL", subject->name, "p2p");
+    name_plugins("WEFT_COLL", subject->name, subject->takes_device ? "gpu,p2p" : "p2p");
     if (*subject->needs_net)
         name_plugins("WEFT_NET", subject->needs_net, "socket");
     algorithms_limit_to(subject->name);
