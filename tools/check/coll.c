@@ -18,8 +18,8 @@ static const rule_t rules[] = {
      .is_basic = true},
     {"coll.device",
      "In device memory too, with a stream or none, each algorithm gives the right result.",
-     "coll.h: prepare, estimate, start, progress", "every_algorithm_on_gpus",
-     "every_algorithm_reproducible_on_gpus"},
+     "coll.h: prepare, estimate, start, progress", "every_algorithm_on_gpus every_algorithm_can_run_on_gpus",
+     "every_algorithm_reproducible_on_gpus", .needs = "takes_a_call_on_gpus"},
     {"coll.results",
      "Each algorithm gives the right result, and the same bits on all ranks, for any call that it "
      "says it can do.",
@@ -63,6 +63,7 @@ static struct survey {
     char algorithms[NAMES_BYTES]; /* the subject's, one a line */
     char driver[NAME_BYTES];      /* "" if there is no GPU */
 } * survey;
+static char *untried; /* the rest of the survey's algorithms */
 static const char *forced;
 static bool reproducible, only_looks;
 
@@ -98,6 +99,7 @@ static const char *find_gpus(void)
     test_job_run(&(test_job_t){1, .main = take_survey});
     if (!*survey->driver)
         return "this host has no CUDA or HIP GPU";
+    untried = survey->algorithms;
     setenv("TEST_GPU", survey->driver, 0);
     setenv("WEFT_DEVICE", test_gpu_plugin(), 1);
     return NULL;
@@ -145,35 +147,64 @@ static void try_on_gpus(weft_comm_t *comm)
     }
 }
 
-/* Returns whether any of the subject's algorithms ran. */
-static bool force_each_on_gpus(void)
+/* Returns whether it ran. */
+static bool force_on_gpus(const char *algorithm)
 {
     static const char *const layouts[] = {"aa", "aba"};
-    char settings[NAMES_BYTES], *rest = NULL;
+    char settings[NAMES_BYTES];
     bool ran = false;
-    for (forced = strtok_r(survey->algorithms, "\n", &rest); forced && !(ran && only_looks);
-         forced = strtok_r(NULL, "\n", &rest)) {
-        snprintf(settings, sizeof settings, "WEFT_REPRODUCIBLE=%d WEFT_ALGORITHM=%s/%s",
-                 reproducible, subject->name, forced);
-        for (size_t i = 0; i < TEST_COUNT(layouts); i++) {
-            test_context("hosts %s, settings \"%s\"", layouts[i], settings);
-            test_job_run(&(test_job_t){(int)strlen(layouts[i]), try_on_gpus,
-                                       .before_init = start_driver, .settings = settings,
-                                       .hosts = layouts[i]});
-            ran |= test_flag_count(FLAG_RAN) > 0;
-        }
+    snprintf(settings, sizeof settings, "WEFT_REPRODUCIBLE=%d WEFT_ALGORITHM=%s/%s", reproducible,
+             subject->name, forced = algorithm);
+    for (size_t i = 0; i < TEST_COUNT(layouts) && !(ran && only_looks); i++) {
+        test_context("hosts %s, settings \"%s\"", layouts[i], settings);
+        test_job_run(&(test_job_t){(int)strlen(layouts[i]), try_on_gpus, .before_init = start_driver,
+                                   .settings = settings, .hosts = layouts[i]});
+        ran |= test_flag_count(FLAG_RAN) > 0;
     }
     return ran;
 }
 
-static void every_algorithm_on_gpus(void)
+/* Gives each of the subject's algorithms once, and then NULL. */
+static const char *next_algorithm(void)
+{
+    return strsep(&untried, "\n");
+}
+
+static bool some_algorithm_runs_on_gpus(void)
+{
+    bool ran = false;
+    for (const char *name; !(ran && only_looks) && (name = next_algorithm());)
+        ran |= force_on_gpus(name);
+    return ran;
+}
+
+static void require_gpus(void)
 {
     const char *obstacle = find_gpus();
     if (obstacle)
         test_skip("%s", obstacle);
-    if (!force_each_on_gpus())
-        test_skip("%s takes no %scall of 100 floats in device memory, on one host or two",
-                  subject->name, reproducible ? "reproducible " : "");
+}
+
+static _Noreturn void skip_as_unused(const char *name)
+{
+    test_skip("%s takes no %scall of 100 floats in device memory, on one host or two", name,
+              reproducible ? "reproducible " : "");
+}
+
+static void every_algorithm_on_gpus(void)
+{
+    require_gpus();
+    if (!some_algorithm_runs_on_gpus())
+        skip_as_unused(subject->name);
+}
+
+static void every_algorithm_can_run_on_gpus(void)
+{
+    only_looks = true;
+    require_gpus();
+    for (const char *name; (name = next_algorithm());)
+        if (!force_on_gpus(name))
+            skip_as_unused(name);
 }
 
 static void every_algorithm_reproducible_on_gpus(void)
@@ -189,10 +220,16 @@ static void takes_a_host_call(void)
     algorithms_require(ANY_COLLECTIVE, false);
 }
 
+static void takes_a_call_on_gpus(void)
+{
+    only_looks = true;
+    every_algorithm_on_gpus();
+}
+
 static void takes_some_call(void)
 {
     only_looks = true;
-    if (find_gpus() || !force_each_on_gpus())
+    if (find_gpus() || !some_algorithm_runs_on_gpus())
         takes_a_host_call();
 }
 
@@ -223,6 +260,8 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(takes_a_broadcast),
     TEST_SUPERVISED(takes_an_allreduce),
     TEST_SUPERVISED(takes_a_host_call),
+    TEST_SUPERVISED(takes_a_call_on_gpus),
+    TEST_SUPERVISED(every_algorithm_can_run_on_gpus),
     TEST_SUPERVISED(every_algorithm_on_gpus, .time_limit = 300),
     TEST_SUPERVISED(every_algorithm_reproducible_on_gpus, .time_limit = 300),
 };

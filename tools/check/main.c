@@ -22,7 +22,7 @@ static const char help[] =
     "  -x, --stop             stop at a plugin's first broken rule\n"
     "  -l, --list             print the rules and their cases instead; takes no file\n"
     "  -t, --time-limit TIME  fail a case that runs this long (60 s, more for a few)\n"
-    "      --slow FACTOR      stretch time limits and bounds, for an emulated machine\n"
+    "      --slow FACTOR      stretch time limits and bounds, for an emulated or busy machine\n"
     "  -v, --verbose          print each case's name and what its ranks wrote\n"
     "  -h, --help             show this help\n"
     "  -V, --version          show the version\n"
