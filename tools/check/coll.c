@@ -18,7 +18,8 @@ static const rule_t rules[] = {
      .is_basic = true},
     {"coll.device",
      "In device memory too, with a stream or none, each algorithm gives the right result.",
-     "coll.h: prepare, estimate, start, progress", "every_algorithm_on_gpus every_algorithm_can_run_on_gpus",
+     "coll.h: prepare, estimate, start, progress",
+     "every_algorithm_on_gpus every_algorithm_can_run_on_gpus",
      "every_algorithm_reproducible_on_gpus", .needs = "takes_a_call_on_gpus"},
     {"coll.results",
      "Each algorithm gives the right result, and the same bits on all ranks, for any call that it "
@@ -157,8 +158,9 @@ static bool force_on_gpus(const char *algorithm)
              subject->name, forced = algorithm);
     for (size_t i = 0; i < TEST_COUNT(layouts) && !(ran && only_looks); i++) {
         test_context("hosts %s, settings \"%s\"", layouts[i], settings);
-        test_job_run(&(test_job_t){(int)strlen(layouts[i]), try_on_gpus, .before_init = start_driver,
-                                   .settings = settings, .hosts = layouts[i]});
+        test_job_run(&(test_job_t){(int)strlen(layouts[i]), try_on_gpus,
+                                   .before_init = start_driver, .settings = settings,
+                                   .hosts = layouts[i]});
         ran |= test_flag_count(FLAG_RAN) > 0;
     }
     return ran;
