@@ -15,6 +15,9 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers
                     $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+# Ranks choose an algorithm without a word, so each must round its prices alike, whatever processor
+# and compiler it has. Left alone, compilers fuse a * b + c where the processor can, as AArch64's do.
+add_compile_options(-ffp-contract=off)
 if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WEFT_SANITIZE})

@@ -34,17 +34,16 @@ install_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+build_libraries=(libsodium-dev libhwloc-dev libibverbs-dev libucx-dev libfabric-dev)
+test_libraries=(libcmocka-dev libseccomp-dev)
+
 # These two install the packages given as arguments too.
 install_build_packages() {
-    install_packages build-essential cmake ninja-build pkg-config libsodium-dev libhwloc-dev \
-        libibverbs-dev libucx-dev libfabric-dev help2man "$@"
+    install_packages build-essential cmake ninja-build pkg-config help2man "${build_libraries[@]}" "$@"
 }
 
 install_test_packages() {
-    local cross=()
-    [[ $(uname -m) != x86_64 ]] || cross=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
-    install_build_packages libcmocka-dev libseccomp-dev abigail-tools iproute2 python3 file \
-        "${cross[@]}" "$@"
+    install_build_packages "${test_libraries[@]}" abigail-tools iproute2 python3 file "$@"
 }
 
 install_guest_packages() {

@@ -49,6 +49,7 @@ function(weft_register_cases prefix)
   file(GENERATE OUTPUT ${script} CONTENT
 "set(prefix ${prefix})
 set(label ${arg_PROGRAM})
+set(emulator [[${CMAKE_CROSSCOMPILING_EMULATOR}]])
 set(program [[$<TARGET_FILE:test-${arg_PROGRAM}>]])
 set(options [[${arg_SETTINGS}]])
 set(patterns [[${arg_CASES}]])

@@ -1,9 +1,9 @@
 # Run by ctest: asks a program for its cases and adds a test for each. See weft_register_cases.
 
-execute_process(COMMAND "${program}" --list ${patterns} OUTPUT_VARIABLE listing
+execute_process(COMMAND ${emulator} "${program}" --list ${patterns} OUTPUT_VARIABLE listing
                 RESULT_VARIABLE status)
 if(NOT status EQUAL 0 OR listing STREQUAL "")
-  add_test(${prefix}.cannot_list_cases "${program}" no-such-case)
+  add_test(${prefix}.cannot_list_cases ${emulator} "${program}" no-such-case)
   return()
 endif()
 
@@ -19,7 +19,7 @@ foreach(line ${lines})
   endif()
   # The program keeps the limit itself, and says more when it is passed.
   math(EXPR limit "${limit} + 30")
-  add_test(${prefix}.${name} "${program}" ${options} ${name})
+  add_test(${prefix}.${name} ${emulator} "${program}" ${options} ${name})
   set_tests_properties(${prefix}.${name} PROPERTIES LABELS "${label};${labels}" TIMEOUT ${limit}
                        SKIP_RETURN_CODE 77)
   if(line MATCHES " serial")

@@ -98,8 +98,13 @@ static char *check_against_reference(const sample_t *sample)
 #define SET_MODE(mode) __builtin_ia32_ldmxcsr(mode)
 #else
 #define HOSTILE_MODE 0x7c80000U
+#ifdef __clang__
+#define GET_MODE() (unsigned)__builtin_arm_rsr64("fpcr")
+#define SET_MODE(mode) __builtin_arm_wsr64("fpcr", mode)
+#else
 #define GET_MODE() __builtin_aarch64_get_fpcr()
 #define SET_MODE(mode) __builtin_aarch64_set_fpcr(mode)
+#endif
 #endif
 
 static void check_same_in_any_mode(const sample_t *sample, const char *wanted)
