@@ -9,7 +9,7 @@ endif()
 weft_add_library(weft_verbs_front SOURCES filter.c front.c LIBRARIES weft_front)
 weft_add_library(weft_verbs
   SOURCES completions.c connect.c endpoint.c events.c explain.c exposure.c failover.c frames.c gid.c
-          gpu.c inbox.c lane.c locality.c loopback.c net.c nic.c paths.c progress.c receive.c
-          registration.c rma.c send.c shares.c slots.c survey.c visibility.c
+          gpu.c inbox.c lane.c locality.c loopback.c net.c nic.c partition.c paths.c progress.c
+          receive.c registration.c rma.c send.c shares.c slots.c survey.c visibility.c
   LIBRARIES weft_verbs_front PkgConfig::ibverbs PkgConfig::verbs_hwloc)
 target_link_options(weft_verbs INTERFACE LINKER:--undefined=weft_engine_probe)

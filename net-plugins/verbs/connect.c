@@ -1,5 +1,6 @@
 /* The handshake: the ranks swap their NICs, then their queue pairs, then word that those are ready.
  * Last, each tries every lane, so that a path that the fabric lacks never carries data. */
+#include "partition.h"
 #include "verbs.h"
 
 #include <stdio.h>
@@ -92,6 +93,11 @@ static weft_status_t report_no_path(const endpoint_t *endpoint, const handle_t *
 {
     const weft_host_t *host = endpoint->net->host;
     const card_t *here = endpoint->handshake->ours.cards, *there = theirs->cards;
+    if (here->pkey && there->pkey && !partition_is_shared(here->pkey, there->pkey))
+        return host->fail(WEFT_ERR_UNSUPPORTED,
+                          "%s has the P_Key %#06x and the peer's %s has %#06x; set "
+                          "WEFT_IB_PKEY_INDEX to a partition of which both are full members",
+                          here->name, here->pkey, there->name, there->pkey);
     if (endpoint->link->same_host)
         return host->fail(WEFT_ERR_UNSUPPORTED,
                           "two ranks of a host have no NIC in common (%s, %s); let shm serve them, "

@@ -60,6 +60,7 @@ static void handle(nic_t *nic, const struct ibv_async_event *event)
     case IBV_EVENT_PORT_ACTIVE:
     case IBV_EVENT_LID_CHANGE:
     case IBV_EVENT_GID_CHANGE:
+    case IBV_EVENT_PKEY_CHANGE:
         if (event->element.port_num != nic->port)
             return;
         nic->changed = true;

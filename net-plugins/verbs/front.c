@@ -13,6 +13,10 @@ const weft_setting_t verbs_settings[VERBS_SETTING_COUNT] = {
     [VERBS_GID_INDEX] = {"WEFT_IB_GID_INDEX", WEFT_SETTING_INTEGER, 0, "-1",
                          "The entry of the GID table to use on RoCE. -1: the best RoCE v2 address.",
                          "NCCL_IB_GID_INDEX", .min = -1, .max = 255},
+    [VERBS_PKEY_INDEX] = {"WEFT_IB_PKEY_INDEX", WEFT_SETTING_INTEGER, 0, "-1",
+                          "The entry of the P_Key table to use on InfiniBand, which picks the "
+                          "partition. -1: the first with full membership.",
+                          "NCCL_IB_PKEY", .min = -1, .max = UINT16_MAX},
     [VERBS_TRAFFIC_CLASS] = {"WEFT_IB_TC", WEFT_SETTING_INTEGER, 0, "0",
                              "The traffic class; on RoCE v2, four times the DSCP. -1 counts as 0.",
                              "NCCL_IB_TC", .min = -1, .max = 255},

@@ -7,6 +7,7 @@
 typedef enum verbs_setting {
     VERBS_HCA,
     VERBS_GID_INDEX,
+    VERBS_PKEY_INDEX,
     VERBS_TRAFFIC_CLASS,
     VERBS_SERVICE_LEVEL,
     VERBS_NICS,

@@ -53,6 +53,7 @@ int lane_start(lane_t *lane)
     TEMP_FAILURE_RETRY(getrandom(&lane->first_packet, sizeof(lane->first_packet), 0));
     lane->first_packet &= PACKET_NUMBER_MASK;
     struct ibv_qp_attr state = {.qp_state = IBV_QPS_INIT,
+                                .pkey_index = lane->nic->pkey_index,
                                 .port_num = lane->nic->port,
                                 .qp_access_flags = lane->one_sided ? nic_remote_access(lane->nic)
                                                                    : IBV_ACCESS_REMOTE_WRITE};

@@ -117,13 +117,15 @@ static void describe_nics(const net_t *net, weft_probe_t *probe)
     uint32_t fastest = 0, equally_fast = 0;
     for (const nic_t *nic = net->nics; nic < net->nics + net->nic_count; nic++) {
         const card_t *card = &nic->card;
-        char address[INET6_ADDRSTRLEN];
+        char address[INET6_ADDRSTRLEN], link[48] = "RoCE";
+        if (!card->is_roce)
+            snprintf(link, sizeof(link), "InfiniBand, P_Key %d %#06x", nic->pkey_index, card->pkey);
         inet_ntop(AF_INET6, card->gid, address, sizeof(address));
         if (used < sizeof(probe->devices))
             used +=
                 (size_t)snprintf(probe->devices + used, sizeof(probe->devices) - used,
                                  "%s%s %s, rail %d, %u Gb/s, MTU %d, GID %d %s", used ? "\n" : "",
-                                 card->name, card->is_roce ? "RoCE" : "InfiniBand", card->rail,
+                                 card->name, link, card->rail,
                                  card->megabits / 1000, 128 << card->mtu, nic->gid_index, address);
         if (card->megabits > fastest)
             fastest = card->megabits, equally_fast = 0;

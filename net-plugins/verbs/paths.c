@@ -1,5 +1,7 @@
 #include "paths.h"
 
+#include "partition.h"
+
 #include <limits.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,6 +23,8 @@ static bool is_ipv4(const card_t *card)
 
 static bool can_talk(const choice_t *choice, const card_t *a, const card_t *b)
 {
+    if (!partition_is_shared(a->pkey, b->pkey))
+        return false;
     if (choice->same_host)
         return memcmp(a->gid, b->gid, sizeof(a->gid)) == 0;
     if (a->is_roce != b->is_roce || (a->plane != b->plane && a->plane >= 0 && b->plane >= 0))

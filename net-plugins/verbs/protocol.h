@@ -24,13 +24,13 @@
 typedef struct card {
     uint8_t gid[16];
     uint32_t megabits;
-    uint16_t lid;
+    uint16_t lid, pkey;  /* pkey: 0 on RoCE */
     int16_t rail, plane; /* plane: -1 if none was given */
     uint8_t distance;    /* from the rank's GPU, and then from its cores: the least is nearest */
     uint8_t mtu;         /* enum ibv_mtu */
     uint8_t is_roce, needs_gid;
     uint8_t reads; /* and atomics that a queue pair may have under way, in either direction */
-    char name[25]; /* device:port, for messages */
+    char name[27]; /* device:port, for messages */
 } card_t;
 
 /* Each round adds to the handle of the one before. */

@@ -2,6 +2,7 @@
 #include "descriptors.h"
 #include "filter.h"
 #include "gid.h"
+#include "partition.h"
 #include "verbs.h"
 
 #include <errno.h>
@@ -65,6 +66,19 @@ static bool choose_gid(nic_t *nic, int table_length, char why[WHY_BYTES])
     return best;
 }
 
+static bool choose_partition(nic_t *nic, int table_length, char why[WHY_BYTES])
+{
+    const weft_value_t *given = nic->net->settings[VERBS_PKEY_INDEX];
+    nic->card.pkey = partition_choose(nic->context, nic->port, table_length, (int)given->number,
+                                      &nic->pkey_index);
+    if (!nic->card.pkey && given->number >= 0)
+        snprintf(why, WHY_BYTES, "%s has no P_Key at index %d; give %s an index, not the key",
+                 nic->card.name, (int)given->number, given->origin);
+    else if (!nic->card.pkey)
+        snprintf(why, WHY_BYTES, "%s is in no partition; check the subnet manager", nic->card.name);
+    return nic->card.pkey;
+}
+
 bool survey_refresh(nic_t *nic, char why[WHY_BYTES])
 {
     struct ibv_port_attr port;
@@ -86,7 +100,8 @@ bool survey_refresh(nic_t *nic, char why[WHY_BYTES])
     nic->card.reads =
         (uint8_t)MIN(MIN(nic->limits.max_qp_rd_atom, nic->limits.max_qp_init_rd_atom), MOST_READS);
     nic->card.megabits = read_megabits(nic);
-    return choose_gid(nic, port.gid_tbl_len, why);
+    return choose_gid(nic, port.gid_tbl_len, why) &&
+           (nic->card.is_roce || choose_partition(nic, port.pkey_tbl_len, why));
 }
 
 static bool open_port(survey_t *survey, nic_t *nic)

@@ -85,6 +85,7 @@ struct nic {
     rdma_device_t device;
     struct ibv_context *context;
     uint8_t index, port, gid_index;
+    uint16_t pkey_index;
     card_t card;
     struct ibv_device_attr limits;
     double down_since; /* 0 while it is up */

@@ -6,7 +6,7 @@ endif()
 
 set(cast ${PROJECT_SOURCE_DIR}/net-plugins/ib-cast)
 weft_add_unit_test(verbs SOURCES units.c ${cast}/scheduler.c LIBRARIES weft_verbs_front PkgConfig::ibverbs)
-foreach(part gid paths shares)
+foreach(part gid partition paths shares)
   target_sources(test-verbs PRIVATE ${PROJECT_SOURCE_DIR}/net-plugins/verbs/${part}.c)
 endforeach()
 target_include_directories(test-verbs PRIVATE ${cast})

@@ -2,6 +2,7 @@
 #include "cast.h"
 #include "filter.h"
 #include "gid.h"
+#include "partition.h"
 #include "paths.h"
 #include "shares.h"
 
@@ -108,6 +109,55 @@ static const char *choose(const handle_t *a, const handle_t *b, bool same_host)
         used += sprintf(text + used, paths[i].preferred ? "%s%d-%d" : "%s(%d-%d)", i ? " " : "",
                         paths[i].leader_card, paths[i].follower_card);
     return text;
+}
+
+/* Soft-RoCE has one partition, so the table is a stand-in, in the byte order of the real one. */
+static const uint16_t *pkeys;
+#define PKEYS 4
+
+int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index, __be16 *pkey)
+{
+    (void)context, (void)port_num;
+    assert_in_range(index, 0, PKEYS - 1);
+    *pkey = htons(pkeys[index]);
+    return 0;
+}
+
+TEST(partitions_are_chosen_by_index_or_membership)
+{
+    static const struct {
+        uint16_t table[PKEYS];
+        int wanted;
+        uint16_t key, index;
+    } cases[] = {
+        {{0xffff, 0x8001}, -1, 0xffff, 0},
+        {{0xffff, 0x8001}, 1, 0x8001, 1},
+        {{0x7fff, 0x8000, 0x8005, 0x8006}, -1, 0x8005, 2},
+        {{0x7fff, 0x8005}, 0, 0x7fff, 0},
+        {{0, 0x0002, 0x0003}, -1, 0x0002, 1},
+        {{0xffff, 0x8000}, 1},
+        {{0xffff, 0x8001}, 0x8001},
+        {{0, 0x8000}, -1},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        uint16_t index = 0;
+        pkeys = cases[i].table;
+        assert_int_equal(partition_choose(NULL, 1, PKEYS, cases[i].wanted, &index), cases[i].key);
+        assert_int_equal(index, cases[i].index);
+    }
+}
+
+TEST(paths_stay_within_a_partition)
+{
+    handle_t a = make_host(1, "0000"), b = make_host(2, "0000");
+    const uint16_t keys[][2] = {
+        {0x8001, 0x8002}, {0x0003, 0x0003}, {0x8004, 0x0004}, {0x8005, 0x8005}};
+    a.path_limit = b.path_limit = 4;
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        a.cards[i].pkey = keys[i][0];
+        b.cards[i].pkey = keys[i][1];
+    }
+    assert_string_equal(choose(&a, &b, false), "2-2 3-3");
 }
 
 TEST(paths_are_near_and_keep_one_on_a_rail)
@@ -219,6 +269,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(filters_follow_nccl),
         cmocka_unit_test(routable_gids_come_first),
+        cmocka_unit_test(partitions_are_chosen_by_index_or_membership),
+        cmocka_unit_test(paths_stay_within_a_partition),
         cmocka_unit_test(paths_are_near_and_keep_one_on_a_rail),
         cmocka_unit_test(ranks_spread_over_their_nearest_nics),
         cmocka_unit_test(paths_never_cross_where_they_must_not),
