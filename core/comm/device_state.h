@@ -17,9 +17,12 @@ typedef struct devices {
 
     void *allocation_tree;
     list_t allocations, gone; /* the second have yet to be forgotten by plugins and peers */
+    list_t withdrawn;         /* weft's own, which are released once no peer has them mapped */
     double swept_at;
     list_t imports; /* least recently used first */
     size_t import_count;
+    list_t owed;          /* word to owners that their memory is unmapped here */
+    uint64_t stale_bytes; /* of mappings that have been discarded and may still be open */
     list_t disposals, disposing; /* the second are the disposer's, until it has been joined */
     pthread_t disposer;
     atomic_bool disposer_busy;

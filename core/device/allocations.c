@@ -1,11 +1,14 @@
 /* Which memory is a device's. The program frees and maps such memory unseen, so the driver is asked
  * each time, and what is kept here only gives each allocation an identity for plugins and peers. */
+#include "clock.h"
 #include "device.h"
 
 #include <search.h>
 #include <stdlib.h>
 
 #define SWEEP_BATCH 64
+/* How long a call waits for peers to unmap memory. */
+#define UNMAP_PATIENCE_SECONDS 1.0
 
 /* Ranges that overlap count as equal. */
 static int by_place(const void *left, const void *right)
@@ -74,7 +77,8 @@ const weft_allocation_t *device_allocation(context_t *context, const void *addre
 
 static void allocation_free(context_t *context, allocation_t *allocation)
 {
-    job_forget_allocation(&context->job, allocation->view.id);
+    if (allocation->discarded)
+        disposal_of_memory(context, allocation->view.device, allocation->view.base, false);
     list_remove(&allocation->in_devices);
     free(allocation->sharers);
     free(allocation);
@@ -85,8 +89,61 @@ void allocations_bury(context_t *context)
     LIST_EACH (node, &context->devices.gone) {
         allocation_t *allocation = LIST_OWNER(node, allocation_t, in_devices);
         ipc_withdraw(context, allocation);
-        allocation_free(context, allocation);
+        job_forget_allocation(&context->job, allocation->view.id);
+        if (allocation->discarded && ipc_may_be_mapped(context, allocation)) {
+            list_remove(node);
+            list_append(&context->devices.withdrawn, node);
+        } else {
+            allocation_free(context, allocation);
+        }
     }
+}
+
+void allocations_settle(context_t *context)
+{
+    LIST_EACH (node, &context->devices.withdrawn) {
+        allocation_t *allocation = LIST_OWNER(node, allocation_t, in_devices);
+        if (!ipc_may_be_mapped(context, allocation))
+            allocation_free(context, allocation);
+    }
+}
+
+typedef struct patience {
+    const devices_t *devices;
+    bool leaving;
+    double deadline;
+} patience_t;
+
+static bool peers_are_done(void *argument)
+{
+    const patience_t *patience = argument;
+    const devices_t *devices = patience->devices;
+    return (list_empty(&devices->withdrawn) && !(patience->leaving && devices->stale_bytes)) ||
+           clock_coarse() > patience->deadline;
+}
+
+void allocations_await_peers(context_t *context, bool leaving)
+{
+    patience_t patience = {&context->devices, leaving, clock_coarse() + UNMAP_PATIENCE_SECONDS};
+    allocations_bury(context);
+    if (!peers_are_done(&patience))
+        context_wait(context, peers_are_done, &patience);
+}
+
+static void discard(devices_t *devices, allocation_t *allocation)
+{
+    allocation->discarded = true;
+    retire(devices, allocation);
+}
+
+void device_discard(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned)
+{
+    context_t *context = context_of(job);
+    allocation_t *allocation = pinned ? NULL : allocation_at(context, base);
+    if (allocation)
+        discard(&context->devices, allocation);
+    else
+        disposal_of_memory(context, device, base, pinned);
 }
 
 void allocations_sweep(context_t *context)
@@ -109,17 +166,26 @@ void allocations_sweep(context_t *context)
     allocations_bury(context);
 }
 
+void allocations_disown(context_t *context)
+{
+    LIST_EACH (node, &context->devices.allocations) {
+        allocation_t *allocation = LIST_OWNER(node, allocation_t, in_devices);
+        if (allocation->owned)
+            discard(&context->devices, allocation);
+    }
+}
+
 void allocations_free(context_t *context)
 {
     devices_t *devices = &context->devices;
-    LIST_EACH (node, &devices->allocations) {
+    LIST_EACH (node, &devices->allocations)
+        retire(devices, LIST_OWNER(node, allocation_t, in_devices));
+    LIST_EACH (node, &devices->gone) {
         allocation_t *allocation = LIST_OWNER(node, allocation_t, in_devices);
-        if (allocation->owned)
-            device_discard(&context->job.view, allocation->view.device, allocation->view.base,
-                           false);
-        retire(devices, allocation);
+        job_forget_allocation(&context->job, allocation->view.id);
+        allocation_free(context, allocation);
     }
-    LIST_EACH (node, &devices->gone)
+    LIST_EACH (node, &devices->withdrawn)
         allocation_free(context, LIST_OWNER(node, allocation_t, in_devices));
 }
 
@@ -172,18 +238,22 @@ weft_status_t device_allocate(context_t *context, weft_memory_t memory, size_t b
     const weft_device_t *device = gpu->device;
     void *base;
     status = device->calls->allocate(device, bytes, false, &base);
-    bool held_back = status == WEFT_ERR_NO_MEMORY && !disposals_run(context);
-    if (status == WEFT_ERR_NO_MEMORY && !held_back)
+    bool held_back = false;
+    if (status == WEFT_ERR_NO_MEMORY) {
+        allocations_await_peers(context, false);
+        held_back = !disposals_run(context) || !list_empty(&context->devices.withdrawn);
         status = device->calls->allocate(device, bytes, false, &base);
+    }
     if (status != WEFT_OK)
         return error_set(
             status, "mem_alloc could not get %zu bytes on GPU %d: %s%s", bytes, device->index,
             error_text(),
-            held_back ? "; freed memory comes back only once no stream or kernel waits for weft"
+            held_back ? "; freed memory comes back only once no stream or kernel waits for weft, "
+                        "here or on a rank that has it mapped"
                       : "");
     allocation_t *allocation = allocation_at(context, base);
     if (!allocation) {
-        device_discard(&context->job.view, device, base, false);
+        disposal_of_memory(context, device, base, false);
         return error_set(WEFT_ERR_NO_MEMORY, "mem_alloc ran out of memory");
     }
     allocation->owned = true;
@@ -200,9 +270,7 @@ int device_windows(context_t *context, const void *ptr)
 
 void device_release(context_t *context, void *ptr)
 {
-    allocation_t *allocation = known_within(&context->devices, ptr, 1);
-    device_discard(&context->job.view, allocation->view.device, ptr, false);
-    retire(&context->devices, allocation);
+    discard(&context->devices, known_within(&context->devices, ptr, 1));
     allocations_bury(context);
     disposals_run(context);
 }

@@ -38,7 +38,8 @@ typedef struct allocation {
     weft_allocation_t view; /* with the job's id */
     uint64_t driver_id;
     list_t in_devices;
-    bool owned; /* from weft_mem_alloc */
+    bool owned;     /* from weft_mem_alloc */
+    bool discarded; /* by weft, which has yet to release it */
     int windows;
     weft_status_t exported; /* WEFT_PENDING until that has been tried */
     uint8_t handle[WEFT_DEVICE_HANDLE_BYTES];
@@ -70,6 +71,13 @@ allocation_t *allocation_at(context_t *context, const void *address);
 void allocations_bury(context_t *context);
 /* Asks the driver about the next few, since nothing tells when the program frees one. */
 void allocations_sweep(context_t *context);
+/* Releases what was withdrawn and is mapped no more. */
+void allocations_settle(context_t *context);
+/* Makes progress until that is all, or peers have had long enough. With `leaving`, also until this
+ * rank has unmapped theirs. */
+void allocations_await_peers(context_t *context, bool leaving);
+/* Discards what weft_mem_alloc has given. */
+void allocations_disown(context_t *context);
 void allocations_free(context_t *context);
 
 /* ---- copy.c ---- */
@@ -79,9 +87,11 @@ void device_drain(const weft_job_t *job, const weft_device_t *device, void *queu
 
 /* ---- disposal.c ---- */
 
-void device_discard_import(context_t *context, const weft_device_t *device, void *base);
-/* Whether a mapping that was discarded may still be open. */
-bool disposals_have_import(const context_t *context);
+void disposal_of_memory(context_t *context, const weft_device_t *device, void *base, bool pinned);
+void disposal_of_import(context_t *context, const weft_device_t *device, void *base,
+                        uint64_t bytes);
+/* Whether mappings that wait to be closed hold so much that no more may be opened. */
+bool disposals_are_overdue(const context_t *context);
 /* The first hands them to the disposer, and the second carries them out here and says whether none
  * is left. Both stop at a hold. The third does not. */
 void disposals_start(context_t *context);
@@ -96,10 +106,15 @@ void *ipc_map(const weft_job_t *job, int peer, const weft_device_ref_t *ref, siz
               const weft_device_t *device);
 void ipc_unmap(const weft_job_t *job, const void *address);
 void ipc_warn_of_staging(const weft_job_t *job, const char *why);
-/* Tells the ranks that may have mapped it that it is gone. */
+/* Tells the ranks that may have mapped it that it is gone. If it is `discarded`, each leaves its
+ * `sharers` once it has unmapped it. */
 void ipc_withdraw(context_t *context, const allocation_t *allocation);
+bool ipc_may_be_mapped(const context_t *context, const allocation_t *allocation);
 /* Drops the unused mappings of ranks that have ended, or with `all` every one. */
 void imports_expire(context_t *context, bool all);
+/* Tells owners who wait for that of the mappings that have been closed. */
+void imports_report(context_t *context);
+void imports_free(context_t *context);
 
 /* ---- relay.c ---- */
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define AWAIT_MICROSECONDS 100
+#define MAX_STALE_BYTES ((uint64_t)1 << 30)
 
 typedef enum thing {
     THING_MEMORY,
@@ -22,6 +23,7 @@ typedef struct disposal {
     const weft_device_t *device;
     thing_t thing;
     void *base;
+    uint64_t stale_bytes;
     bool done;
 } disposal_t;
 
@@ -46,41 +48,35 @@ void hold_await(const uint32_t *needless)
 }
 
 /* With no memory for the note, the thing lasts until the process ends. */
-static void put_off(context_t *context, const weft_device_t *device, thing_t thing, void *base)
+static void put_off(context_t *context, const weft_device_t *device, thing_t thing, void *base,
+                    uint64_t stale_bytes)
 {
     disposal_t *disposal = malloc(sizeof(*disposal));
     if (!disposal)
         return;
-    *disposal = (disposal_t){.device = device, .thing = thing, .base = base};
+    *disposal = (disposal_t){.device = device, .thing = thing, .base = base, stale_bytes};
+    context->devices.stale_bytes += stale_bytes;
     list_append(&context->devices.disposals, &disposal->in_devices);
 }
 
-void device_discard(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned)
+void disposal_of_memory(context_t *context, const weft_device_t *device, void *base, bool pinned)
 {
-    put_off(context_of(job), device, pinned ? THING_PINNED : THING_MEMORY, base);
+    put_off(context, device, pinned ? THING_PINNED : THING_MEMORY, base, 0);
 }
 
 void device_discard_pin(context_t *context, const weft_device_t *device, void *block)
 {
-    put_off(context, device, THING_PIN, block);
+    put_off(context, device, THING_PIN, block, 0);
 }
 
-void device_discard_import(context_t *context, const weft_device_t *device, void *base)
+void disposal_of_import(context_t *context, const weft_device_t *device, void *base, uint64_t bytes)
 {
-    put_off(context, device, THING_IMPORT, base);
+    put_off(context, device, THING_IMPORT, base, bytes);
 }
 
-static bool has_import(const list_t *disposals)
+bool disposals_are_overdue(const context_t *context)
 {
-    LIST_EACH (node, disposals)
-        if (LIST_OWNER(node, disposal_t, in_devices)->thing == THING_IMPORT)
-            return true;
-    return false;
-}
-
-bool disposals_have_import(const context_t *context)
-{
-    return has_import(&context->devices.disposals) || has_import(&context->devices.disposing);
+    return context->devices.stale_bytes > MAX_STALE_BYTES;
 }
 
 /* Needs no lock. */
@@ -129,6 +125,7 @@ static void forget_done(context_t *context)
             continue;
         if (disposal->thing == THING_PIN)
             arena_release(context, disposal->base);
+        context->devices.stale_bytes -= disposal->stale_bytes;
         list_remove(node);
         free(disposal);
     }

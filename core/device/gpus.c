@@ -33,8 +33,6 @@ static void gpu_free(context_t *context, gpu_t *gpu)
         job_forget_allocation(&context->job, gpu->staging.id);
         device->calls->release(device, gpu->staging.base, true);
     }
-    if (gpu->bounce)
-        device->calls->release(device, gpu->bounce, false);
     gates_free(gpu);
     free(gpu);
 }
@@ -141,21 +139,33 @@ void devices_init(context_t *context)
     devices_t *devices = &context->devices;
     list_t *lists[] = {&devices->allocations, &devices->gone,      &devices->imports,
                        &devices->disposals,   &devices->disposing, &devices->relays,
-                       &devices->waiting};
+                       &devices->waiting,     &devices->withdrawn, &devices->owed};
     for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]); i++)
         list_init(lists[i]);
+}
+
+/* They may wait for the program's kernels, and keep the driver from a call's copies. */
+static void dispose_if_apt(context_t *context)
+{
+    if ((list_empty(&context->devices.relays) && list_empty(&context->busy)) ||
+        disposals_are_overdue(context))
+        disposals_start(context);
 }
 
 bool devices_advance(context_t *context)
 {
     allocations_bury(context);
+    allocations_settle(context);
+    if (context->devices.stale_bytes)
+        dispose_if_apt(context);
+    imports_report(context);
     bool moved = streams_advance(context);
     return relays_advance(context) || moved;
 }
 
 bool devices_arm(const context_t *context, bool *polls)
 {
-    *polls |= !list_empty(&context->devices.waiting);
+    *polls |= !list_empty(&context->devices.waiting) || context->devices.disposer_busy;
     return !relays_await_device(context);
 }
 
@@ -168,14 +178,25 @@ void devices_tick(context_t *context, double now)
     devices->swept_at = now;
     allocations_sweep(context);
     imports_expire(context, false);
-    /* They may wait for the program's kernels, and keep the driver from a call's copies. */
-    if (list_empty(&devices->relays) && list_empty(&context->busy))
-        disposals_start(context);
+    dispose_if_apt(context);
+}
+
+/* Peers take this rank's end to mean that it has unmapped their memory. */
+void devices_leave(context_t *context)
+{
+    context_lock(context);
+    imports_expire(context, true);
+    allocations_disown(context);
+    for (const gpu_t *gpu = context->devices.gpus; gpu; gpu = gpu->next)
+        if (gpu->bounce)
+            device_discard(&context->job.view, gpu->device, gpu->bounce, false);
+    allocations_await_peers(context, true);
+    context_unlock(context);
 }
 
 void devices_close(context_t *context)
 {
-    imports_expire(context, true);
+    imports_free(context);
     allocations_free(context);
     disposals_finish(context);
     for (gpu_t *next, *gpu = context->devices.gpus; gpu; gpu = next) {

@@ -33,7 +33,9 @@ bool devices_advance(context_t *context);
 /* Before a sleep, which it may limit to polling. Gives false while a device is at work. */
 bool devices_arm(const context_t *context, bool *polls);
 void devices_tick(context_t *context, double now);
-/* At the end of the job, while the plugins are open. */
+/* At the end of the job. The first comes without the lock, while peers can still be reached, and
+ * the second while the plugins are open. */
+void devices_leave(context_t *context);
 void devices_close(context_t *context);
 /* The calling thread's device of that kind or, for the host's kinds, of any. Sets the thread's
  * error if it fails. */
@@ -65,6 +67,8 @@ weft_status_t device_allocate(context_t *context, weft_memory_t memory, size_t b
 int device_windows(context_t *context, const void *ptr);
 void device_release(context_t *context, void *ptr);
 void device_pin(context_t *context, const void *address, int change);
+/* The `discard` service. */
+void device_discard(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned);
 /* Device memory, or a staging buffer. NULL for anything else. */
 const weft_allocation_t *device_allocation(context_t *context, const void *address);
 
@@ -75,8 +79,6 @@ weft_status_t device_copy(const weft_job_t *job, void *to, const void *from, siz
 
 /* ---- disposal.c ---- */
 
-/* The `discard` service. */
-void device_discard(const weft_job_t *job, const weft_device_t *device, void *base, bool pinned);
 /* Unpins a block of the arena as soon as that is safe, and then releases it. */
 void device_discard_pin(context_t *context, const weft_device_t *device, void *block);
 /* Between these two a stream or a kernel may wait for weft, and no job of the process starts to

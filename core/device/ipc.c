@@ -1,6 +1,7 @@
 /* Device memory between the ranks of a host. Opening a handle takes about a millisecond, so
  * mappings are kept: until their owner says that the memory is gone, which they would otherwise
- * keep in use. */
+ * keep in use. Drivers leave it undefined to free memory that a peer has mapped, so weft frees its
+ * own only once each has answered. Of the program's it hears too late for that. */
 #include "device.h"
 
 #include <stdlib.h>
@@ -16,6 +17,31 @@ typedef struct import {
     int users;
     bool withdrawn;
 } import_t;
+
+/* An owner waits to hear that this is unmapped. */
+typedef struct debt {
+    list_t in_devices;
+    int peer;
+    uint64_t allocation;
+} debt_t;
+
+/* What a NOTICE_DEVICE_FREED says of an allocation. The last answers the second. */
+typedef enum news {
+    NEWS_FREED,
+    NEWS_WITHDRAWN,
+    NEWS_UNMAPPED,
+    NEWS_KINDS
+} news_t;
+
+static void tell(const context_t *context, int peer, uint64_t allocation, news_t news)
+{
+    notice_t notice;
+    notice_begin(&notice, NOTICE_DEVICE_FREED, 0);
+    wire_put_u64(&notice.out, allocation);
+    wire_put_u32(&notice.out, news);
+    if (!notices_end_of(context, peer))
+        notice_send_to(context, peer, &notice, -1);
+}
 
 void ipc_warn_of_staging(const weft_job_t *job, const char *why)
 {
@@ -73,12 +99,27 @@ bool ipc_share(const weft_job_t *job, int peer, const void *address, size_t byte
 
 void ipc_withdraw(context_t *context, const allocation_t *allocation)
 {
-    notice_t notice;
-    notice_begin(&notice, NOTICE_DEVICE_FREED, 0);
-    wire_put_u64(&notice.out, allocation->view.id);
+    for (int i = 0; i < allocation->sharer_count; i++)
+        tell(context, allocation->sharers[i], allocation->view.id,
+             allocation->discarded ? NEWS_WITHDRAWN : NEWS_FREED);
+}
+
+bool ipc_may_be_mapped(const context_t *context, const allocation_t *allocation)
+{
     for (int i = 0; i < allocation->sharer_count; i++)
         if (!notices_end_of(context, allocation->sharers[i]))
-            notice_send_to(context, allocation->sharers[i], &notice, -1);
+            return true;
+    return false;
+}
+
+static void forget_sharer(context_t *context, int peer, uint64_t id)
+{
+    LIST_EACH (node, &context->devices.withdrawn) {
+        allocation_t *allocation = LIST_OWNER(node, allocation_t, in_devices);
+        for (int i = 0; allocation->view.id == id && i < allocation->sharer_count; i++)
+            if (allocation->sharers[i] == peer)
+                allocation->sharers[i] = allocation->sharers[--allocation->sharer_count];
+    }
 }
 
 /* ---- The peer ---- */
@@ -90,20 +131,63 @@ static void import_drop(context_t *context, import_t *import)
     if (import->users)
         return;
     if (import->base)
-        device_discard_import(context, import->device, import->base);
+        disposal_of_import(context, import->device, import->base, import->bytes);
     list_remove(&import->in_devices);
     context->devices.import_count--;
     free(import);
 }
 
+static bool is_imported(const devices_t *devices, int peer, uint64_t allocation)
+{
+    LIST_EACH (node, &devices->imports) {
+        const import_t *import = LIST_OWNER(node, import_t, in_devices);
+        if (import->peer == peer && import->allocation == allocation)
+            return true;
+    }
+    return false;
+}
+
+void imports_report(context_t *context)
+{
+    devices_t *devices = &context->devices;
+    LIST_EACH (node, &devices->owed) {
+        debt_t *debt = LIST_OWNER(node, debt_t, in_devices);
+        if (devices->stale_bytes)
+            return;
+        if (is_imported(devices, debt->peer, debt->allocation))
+            continue;
+        tell(context, debt->peer, debt->allocation, NEWS_UNMAPPED);
+        list_remove(node);
+        free(debt);
+    }
+}
+
+/* With no memory for the debt, the owner waits until this rank has ended. */
+static void drop_freed(context_t *context, int peer, uint64_t allocation, bool owner_waits)
+{
+    LIST_EACH (node, &context->devices.imports) {
+        import_t *import = LIST_OWNER(node, import_t, in_devices);
+        if (import->peer == peer && import->allocation == allocation)
+            import_drop(context, import);
+    }
+    debt_t *debt = owner_waits ? malloc(sizeof(*debt)) : NULL;
+    if (!debt)
+        return;
+    *debt = (debt_t){.peer = peer, .allocation = allocation};
+    list_append(&context->devices.owed, &debt->in_devices);
+    imports_report(context);
+}
+
 void on_device_freed(arrival_t *arrival)
 {
     uint64_t allocation = wire_get_u64(&arrival->in);
-    LIST_EACH (node, &arrival->context->devices.imports) {
-        import_t *import = LIST_OWNER(node, import_t, in_devices);
-        if (!arrival->in.bad && import->peer == arrival->rank && import->allocation == allocation)
-            import_drop(arrival->context, import);
-    }
+    news_t news = wire_get_index(&arrival->in, NEWS_KINDS);
+    if (arrival->in.bad)
+        return;
+    if (news == NEWS_UNMAPPED)
+        forget_sharer(arrival->context, arrival->rank, allocation);
+    else
+        drop_freed(arrival->context, arrival->rank, allocation, news == NEWS_WITHDRAWN);
 }
 
 void imports_expire(context_t *context, bool all)
@@ -114,6 +198,13 @@ void imports_expire(context_t *context, bool all)
             (!import->users && context->devices.import_count > MAX_IMPORTS))
             import_drop(context, import);
     }
+}
+
+void imports_free(context_t *context)
+{
+    imports_expire(context, true);
+    LIST_EACH (node, &context->devices.owed)
+        free(LIST_OWNER(node, debt_t, in_devices));
 }
 
 static import_t *import_find(const devices_t *devices, int peer, const weft_device_ref_t *ref,
@@ -144,12 +235,18 @@ static void close_predecessors(context_t *context, int peer, const weft_device_r
 static import_t *import_open(context_t *context, int peer, const weft_device_ref_t *ref,
                              const weft_device_t *device)
 {
+    close_predecessors(context, peer, ref);
+    if (disposals_are_overdue(context)) {
+        ipc_warn_of_staging(&context->job.view,
+                            "mappings of memory that was freed cannot be closed while a stream or "
+                            "a kernel waits for weft; let the GPU catch up after freeing");
+        return NULL;
+    }
     import_t *import = malloc(sizeof(*import));
     if (!import)
         return NULL;
-    close_predecessors(context, peer, ref);
     void *base = NULL;
-    bool may_be_open = disposals_have_import(context);
+    bool may_be_open = context->devices.stale_bytes;
     weft_status_t status = device->calls->ipc_open(device, ref->handle, &base);
     if (status != WEFT_OK && may_be_open) { /* so the next message tries again */
         disposals_start(context);

@@ -58,6 +58,7 @@ void context_destroy(context_t *context)
 {
     process_withdraw(context);
     if (context->control) {
+        devices_leave(context);
         background_stop(context);
         control_close(context->control);
     }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +47,7 @@ static region_t *import(const ticket_t *ticket)
         return NULL;
     }
     region_t *region = region_add(KIND_IMPORTED, at + lead, ticket->bytes, current_context());
+    flock(fd, LOCK_SH); /* which the owner looks for as it frees */
     region->origin = ticket->inode;
     region_back(region, fd, ticket->file_offset);
     return region;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 
 /* Anything smaller starts within a page, as a piece of a real driver's block may. */
@@ -76,6 +77,8 @@ static int end_region(void *base, unsigned kinds, int otherwise)
     region_t *region = region_find(base);
     if (!region || region->base != base || !(kinds >> region->kind & 1))
         return call_end(otherwise);
+    if (region->kind == KIND_DEVICE && region->counted && flock(region->fd, LOCK_EX | LOCK_NB))
+        engine.counts.early_releases++;
     region_remove(region);
     return call_end(0);
 }

@@ -90,6 +90,8 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(allocations_are_device_memory),
     TEST_SUPERVISED(nothing_is_left_in_the_driver),
     TEST_SUPERVISED(busy_gpu_holds_up_no_call),
+    TEST_SUPERVISED(mapped_memory_outlasts_its_mappings),
+    TEST_SUPERVISED(stale_mappings_are_bounded),
     TEST_SUPERVISED(jobs_of_a_process_mind_each_other),
     TEST_SUPERVISED(random_collectives),
     TEST_SUPERVISED(every_algorithm),

@@ -188,6 +188,86 @@ void busy_gpu_holds_up_no_call(void)
     run_on_gpus("aa", free_under_a_kernel, "WEFT_NET=shm");
 }
 
+/* Rank 1 cannot unmap while it holds a stream. */
+static void free_what_is_mapped(weft_comm_t *comm)
+{
+    void *memory, *stream = test_stream_create();
+    CHECK_OK(weft_mem_alloc(comm, MIB, &WEFT_OPTS(.memory = test_gpu_memory()), &memory));
+    if (test_rank() == 1) {
+        CHECK_OK(weft_recv(comm, memory, MIB, 0, 0, NULL, NULL));
+        CHECK_OK(weft_recv(comm, NULL, 0, 0, 1, NULL, &WEFT_OPTS(.stream = stream)));
+        test_barrier();
+        test_stream_wait(stream);
+    } else {
+        CHECK_OK(weft_send(comm, memory, MIB, 1, 0, NULL));
+        test_barrier();
+        CHECK_OK(weft_mem_free(comm, memory));
+        CHECK_EQUAL(test_gpu_counts().allocations, 1);
+        CHECK_OK(weft_send(comm, NULL, 0, 1, 1, NULL));
+        AWAIT_COUNTS(counts.allocations == 0);
+        CHECK_EQUAL(test_gpu_counts().early_releases, 0);
+    }
+    test_barrier();
+}
+
+/* Peers map weft_mem_alloc's memory, the scratch of collectives, and the slots for mappings. */
+static void leave_while_mapped(weft_comm_t *first)
+{
+    (void)first;
+    weft_comm_t *comm;
+    void *memory;
+    CHECK_OK(weft_comm_init(NULL, &comm));
+    CHECK_OK(weft_mem_alloc(comm, MIB, &WEFT_OPTS(.memory = test_gpu_memory()), &memory));
+    CHECK_OK(weft_allreduce(comm, memory, memory, MIB, WEFT_UINT8, WEFT_SUM, NULL));
+    CHECK_OK(weft_broadcast(comm, test_gpu_map(1), MIB, WEFT_UINT8, 0, NULL));
+    CHECK(test_gpu_counts().ipc_opens > 0);
+    if (test_rank() == 2)
+        test_flag_wait(0, 2);
+    CHECK_OK(weft_comm_destroy(comm));
+    test_flag_raise(0);
+    test_gpu_counts_t counts = test_gpu_counts();
+    CHECK_EQUAL(counts.allocations, 0);
+    CHECK_EQUAL(counts.early_releases, 0);
+    test_barrier();
+}
+
+void mapped_memory_outlasts_its_mappings(void)
+{
+    run_on_gpus("aa", free_what_is_mapped, "WEFT_NET=shm");
+    run_on_gpus("aaa", leave_while_mapped, "WEFT_NET=shm");
+}
+
+/* Each buffer takes the address of the last, which tells rank 1 that this is gone. */
+static void outrun_the_closing(weft_comm_t *comm)
+{
+    void *stream = test_stream_create();
+    if (test_rank() == 1)
+        CHECK_OK(weft_recv(comm, NULL, 0, 1, 1, NULL, &WEFT_OPTS(.stream = stream)));
+    void *target = test_gpu_alloc(MIB);
+    for (uint64_t round = 0; round < 5; round++) {
+        if (test_rank() == 0) {
+            void *buffer = test_gpu_alloc(600 * MIB);
+            gpu_fill(buffer, MIB, round);
+            CHECK_OK(weft_send(comm, buffer, MIB, 1, 0, NULL));
+            test_gpu_free(buffer);
+            continue;
+        }
+        if (round == 4) {
+            CHECK_OK(weft_send(comm, NULL, 0, 1, 1, NULL));
+            AWAIT_COUNTS(counts.ipc_closes == 2);
+        }
+        CHECK_OK(weft_recv(comm, target, MIB, 0, 0, NULL, NULL));
+        CHECK_GPU_FILLED(target, MIB, round);
+        CHECK_EQUAL(test_gpu_counts().ipc_opens, 1 + (round > 0) + (round == 4));
+    }
+}
+
+void stale_mappings_are_bounded(void)
+{
+    test_run_t *run = run_on_gpus("aa", outrun_the_closing, "WEFT_NET=shm");
+    CHECK_CONTAINS(test_job_stderr(run, 1), "let the GPU catch up");
+}
+
 /* The driver would wait for the stream that the first job holds, and that for the later send. */
 static void free_in_another_job(weft_comm_t *first)
 {
