@@ -12,6 +12,7 @@ import pytest
 import torch
 import torch.distributed as dist
 from jobs import SECOND, announce, await_event, check_sum, eventually, on_ranks, own_rank
+from torch.distributed.distributed_c10d import _coalescing_manager
 
 LARGE = 4 << 20
 
@@ -92,6 +93,15 @@ def test_groups_may_be_waited_for_in_any_order():
     dist.all_reduce(tensors[second], group=groups[second])
     work.wait()
     assert all((tensor == 2).all() for tensor in tensors)
+
+
+@on_ranks(2)
+def test_messages_of_a_batch_wait_for_none_of_the_others():
+    received = torch.zeros(LARGE)
+    with _coalescing_manager(device=received.device, async_ops=True) as manager:
+        dist.send(torch.ones(LARGE), 1 - own_rank())
+        dist.recv(received, 1 - own_rank())
+    assert (manager.works[0].get_future().wait()[1] == 1).all()
 
 
 @on_ranks(2)
@@ -237,9 +247,14 @@ def test_the_profiler_sees_calls():
     assert "weft:all_reduce" in [event.name for event in profile.events()]
 
 
+@pytest.fixture
+def eager_loading(monkeypatch):
+    monkeypatch.setenv("CUDA_MODULE_LOADING", "EAGER")
+
+
 @pytest.mark.cuda
 @on_ranks(2)
-def test_calls_follow_the_current_stream():
+def test_calls_follow_the_current_stream(eager_loading):
     first, second = torch.cuda.Stream(), torch.cuda.Stream()
     for step in [1, 2]:  # contiguous, and through a copy
         with torch.cuda.stream(first):
@@ -253,9 +268,8 @@ def test_calls_follow_the_current_stream():
 
 @pytest.mark.cuda
 @on_ranks(2)
-def test_a_late_peer_holds_up_neither_the_host_nor_the_stream():
+def test_a_late_peer_holds_up_neither_the_host_nor_the_stream(eager_loading):
     tensor, other = torch.ones(LARGE, device="cuda"), torch.ones(1, device="cuda")
-    assert (other + 1).item() == 2  # loads the kernel, which may wait for all streams
     if own_rank() == 1:
         await_event("went on")
     work = dist.all_reduce(tensor, async_op=True)

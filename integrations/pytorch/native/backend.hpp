@@ -55,16 +55,16 @@ class Backend final : public BackendBase
 
     /* ---- One buffer ---- */
 
+    /* As with NCCL, a rank arrives once its current stream has. */
     WorkPtr barrier(const c10d::BarrierOptions &opts) override
     {
-        return run(OpType::BARRIER, "weft:barrier", at::kCPU, {}, opts,
-                   [](Work &work) { work.start(weft_barrier); });
+        return barrier_on(home(), opts);
     }
 
     /* Any of weft's timeouts names all the ranks that are missing, on every rank. */
     void monitoredBarrier(const c10d::BarrierOptions &opts, bool /*wait_all_ranks*/) override
     {
-        barrier({.timeout = opts.timeout, .asyncOp = false});
+        barrier_on(at::kCPU, {.timeout = opts.timeout, .asyncOp = false});
     }
 
     WorkPtr broadcast(Tensors &tensors, const c10d::BroadcastOptions &opts) override
@@ -329,6 +329,12 @@ class Backend final : public BackendBase
                                              (options ? options : options_)->timeout, global_ranks);
         });
         return made;
+    }
+
+    WorkPtr barrier_on(at::Device device, const c10d::BarrierOptions &opts)
+    {
+        return run(OpType::BARRIER, "weft:barrier", device, {}, opts,
+                   [](Work &work) { work.start(weft_barrier); });
     }
 
     WorkPtr allreduce_each(OpType type, const Tensors &tensors, const c10d::AllreduceOptions &opts)

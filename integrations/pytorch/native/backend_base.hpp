@@ -144,7 +144,16 @@ class BackendBase : public c10d::Backend
         group_->check_process();
         milliseconds timeout =
             call.timeout == c10d::kUnsetTimeout ? options_->timeout : call.timeout;
-        auto work = c10::make_intrusive<Work>(group_, type, title, device, results, timeout);
+        /* weft takes the stream of a call with no data to be the current device's. */
+        c10::OptionalDeviceGuard on_its_device;
+        if (!device.is_cpu()) {
+            on_its_device.reset_device(device);
+            last_gpu_ = device;
+        }
+        /* Nobody asks a synchronous call for them, and on a GPU they would outlast it. */
+        bool gives_results = call.asyncOp || device.is_cpu();
+        auto work = c10::make_intrusive<Work>(group_, type, title, device,
+                                              gives_results ? results : Tensors{}, timeout);
         /* Also after an exception, since part of the work may have started. */
         auto keeper = c10::make_scope_exit([this, work] { group_->enlist(work); });
         try {
@@ -164,7 +173,17 @@ class BackendBase : public c10d::Backend
             if (work->advance())
                 keeper.release();
         }
+        /* dist.send and dist.recv would wait for it, before the batch's other messages start. */
+        if (batch_ && (type == OpType::SEND || type == OpType::RECV))
+            return nullptr;
         return work;
+    }
+
+    /* The GPU that the group works on, as far as is known, or else the CPU. */
+    at::Device home() const
+    {
+        at::Device used = last_gpu_;
+        return used.is_cpu() ? getBoundDeviceId().value_or(used) : used;
     }
 
     StorePtr store_;
@@ -176,6 +195,7 @@ class BackendBase : public c10d::Backend
 
     std::shared_ptr<Group> group_;
     std::atomic<uint64_t> collectives_ = 0;
+    std::atomic<at::Device> last_gpu_{at::kCPU};
     std::optional<std::vector<WorkPtr>> batch_;
 };
 

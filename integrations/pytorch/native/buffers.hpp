@@ -2,6 +2,7 @@
 #pragma once
 
 #include "errors.hpp"
+#include "streams.hpp"
 
 #include <torch/csrc/distributed/c10d/Types.hpp>
 
@@ -157,10 +158,16 @@ class Buffers
     }
 
     /* Copies results to the tensors that they are for. */
-    void unpack()
+    void unpack(const std::optional<c10::Stream> &stream)
     {
-        for (const auto &[tensor, copy] : std::exchange(copies_, {}))
+        c10::OptionalStreamGuard on_that_stream(stream);
+        for (const auto &[tensor, copy] : std::exchange(copies_, {})) {
             tensor.copy_(copy);
+            if (stream) {
+                record_use(tensor, *stream);
+                record_use(copy, *stream);
+            }
+        }
     }
 
     void forget_results()

@@ -146,7 +146,20 @@ class Group : public std::enable_shared_from_this<Group>
             comm.destroy_interruptibly();
     }
 
+    /* A stream has gone on without a result, and no wait is left to say so. */
+    void fail_unheard(const std::exception_ptr &failure)
+    {
+        try {
+            if (!warned_.exchange(true))
+                std::rethrow_exception(failure);
+        } catch (const c10::Error &error) {
+            TORCH_WARN("a stream goes on without the result of a call: ", error.msg());
+        }
+        comm.abort(); /* a truncated receive has not failed it */
+    }
+
     const Birth birth;
+    const bool holds_streams = streams_may_wait();
     Communicator comm;
 
   private:
@@ -253,6 +266,7 @@ class Group : public std::enable_shared_from_this<Group>
 
     std::atomic<uint64_t> ended_ = 0; /* a recent count of ended calls, which spares a pass */
     std::atomic<int> waiters_ = 0;
+    std::atomic<bool> warned_ = false;
 
     std::mutex mutex_;
     std::deque<Entry> pending_;
@@ -279,6 +293,19 @@ inline void Work::check_status(weft_status_t status) const
     check(status, group_->comm.note);
 }
 
+inline void Work::report_unheard() const
+{
+    group_->fail_unheard(failure_);
+}
+
+/* Whether the host waits, and not only a stream. PyTorch asks for the source right after the wait.
+ */
+inline bool Work::must_block() const
+{
+    return !stream_ || !group_->holds_streams || opType_ == c10d::OpType::BARRIER ||
+           opType_ == c10d::OpType::RECVANYSOURCE;
+}
+
 inline void Work::advance_earlier()
 {
     group_->advance_collectives();
@@ -303,7 +330,7 @@ inline bool Work::wait(milliseconds timeout)
 {
     group_->check_process();
     without_gil([&] {
-        if (!stream_ || timeout != kNoTimeout)
+        if (must_block() || timeout != kNoTimeout)
             block(timeout);
         if (done_) {
             conclude();
@@ -313,6 +340,17 @@ inline bool Work::wait(milliseconds timeout)
     });
     synchronize();
     return true;
+}
+
+inline void Work::synchronize()
+{
+    if (stream_)
+        without_gil([&] {
+            if (must_block())
+                block(kNoTimeout);
+            order_current_stream();
+        });
+    c10d::Work::synchronize();
 }
 
 inline bool Work::isCompleted()

@@ -9,7 +9,6 @@
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/record_function.h>
 #include <c10/core/Event.h>
-#include <c10/core/StreamGuard.h>
 
 namespace weft_torch
 {
@@ -22,17 +21,6 @@ class Group;
 
 /* Copies of ours are no business of autograd's, on whichever thread they are made. */
 using WithoutAutograd = at::AutoDispatchBelowADInplaceOrView;
-
-inline c10::Stream current_stream(at::Device device)
-{
-    return c10::impl::VirtualGuardImpl(device.type()).getStream(device);
-}
-
-inline void *weft_stream(const c10::Stream &stream)
-{
-    void *handle = stream.native_handle();
-    return handle ? handle : WEFT_DEFAULT_STREAM;
-}
 
 class Work final : public c10d::Work
 {
@@ -50,6 +38,15 @@ class Work final : public c10d::Work
             opts_.stream = weft_stream(*stream_);
             opts_.flags |= WEFT_START_ONLY;
         }
+    }
+
+    /* On a thread that has chosen no GPU, dropping an event would make a context on the first. */
+    ~Work() override
+    {
+        if (!unpacked_)
+            return;
+        c10::DeviceGuard on_its_device(stream_->device());
+        unpacked_.reset();
     }
 
     /* Before the work is shared: makes `call(comm, arguments..., opts)` a part of it. */
@@ -71,7 +68,9 @@ class Work final : public c10d::Work
         if (!done_) {
             if (opType_ == c10d::OpType::BARRIER)
                 advance_earlier();
-            attempt([&] { unpack(); });
+            attempt([&] { unpack_aside(); });
+            if (failure_ && held_stream_)
+                report_unheard();
             buffers.release();
             finish(failure_);
             done_ = true;
@@ -87,7 +86,10 @@ class Work final : public c10d::Work
             return;
         if (failure_)
             return future_->setError(failure_);
-        c10::OptionalStreamGuard on_its_stream(stream_);
+        c10::OptionalStreamGuard aside;
+        if (stream_)
+            aside.reset_stream(side_stream(stream_->device()));
+        await_unpacking(aside.current_stream());
         future_->markCompleted(results_);
     }
 
@@ -121,12 +123,7 @@ class Work final : public c10d::Work
         return results_;
     }
 
-    void synchronize() override
-    {
-        if (stream_)
-            without_gil([&] { order_current_stream(); });
-        c10d::Work::synchronize();
-    }
+    void synchronize() override;
 
     Buffers buffers;
 
@@ -141,31 +138,56 @@ class Work final : public c10d::Work
         }
     }
 
-    /* On a GPU the copies stay on the call's stream, for which their memory was allocated. */
-    void unpack()
+    /* False if there was nothing to copy. */
+    bool unpack(const std::optional<c10::Stream> &stream)
+    {
+        if (!buffers.need_unpacking())
+            return false;
+        WithoutAutograd without_autograd;
+        buffers.unpack(stream);
+        if (stream)
+            unpacked_.emplace(stream->device_type()).record(*stream);
+        return true;
+    }
+
+    /* After the operation. The call's stream may use the results with no wait, after a barrier. */
+    void unpack_aside()
     {
         if (!buffers.need_unpacking())
             return;
-        WithoutAutograd without_autograd;
-        c10::OptionalStreamGuard on_its_stream(stream_);
-        buffers.unpack();
-        if (stream_)
-            unpacked_.emplace(stream_->device_type()).record(*stream_);
+        unpack(stream_ ? std::optional(side_stream(stream_->device())) : std::nullopt);
+        await_unpacking(stream_);
+    }
+
+    void await_unpacking(const std::optional<c10::Stream> &stream)
+    {
+        if (stream && unpacked_)
+            unpacked_->block(*stream);
     }
 
     void order_current_stream()
     {
         std::lock_guard lock(advancing_);
+        if (failure_)
+            std::rethrow_exception(failure_);
         c10::Stream current = current_stream(stream_->device());
-        void *waiter = weft_stream(buffers.need_unpacking() ? *stream_ : current);
-        for (size_t i = collected_; i < requests_.size(); i++)
-            check(weft_stream_wait(requests_[i], waiter));
-        unpack();
-        if (unpacked_)
-            unpacked_->block(current);
+        if (held_stream_ == current)
+            return;
+        for (size_t i = collected_; i < requests_.size(); i++) {
+            check(weft_stream_wait(requests_[i], weft_stream(current)));
+            held_stream_ = current;
+        }
+        if (!unpack(current))
+            await_unpacking(current);
+        /* As for a kernel on that stream, the allocator may now hand the memory to later work. A
+         * host that runs ahead would otherwise pile up the buffers of all its calls. */
+        if (current == stream_)
+            buffers.release();
     }
 
     void check_status(weft_status_t status) const;
+    void report_unheard() const;
+    bool must_block() const;
     void advance_earlier();
     void block(milliseconds timeout);
     void conclude();
@@ -182,6 +204,7 @@ class Work final : public c10d::Work
     std::mutex advancing_; /* never taken with the GIL, which letting go of a tensor may need */
     c10::SmallVector<weft_request_t *, 1> requests_;
     size_t collected_ = 0;
+    std::optional<c10::Stream> held_stream_; /* the last that was made to wait for them */
     std::optional<c10::Event> unpacked_;
     std::exception_ptr failure_;
     std::atomic<bool> done_ = false;
@@ -211,16 +234,57 @@ class Batch final : public c10d::Work
     {
         for (const auto &part : parts_)
             part->wait(timeout);
+        c10d::Work::synchronize();
         return true;
+    }
+
+    void synchronize() override
+    {
+        for (const auto &part : parts_)
+            part->synchronize();
+        c10d::Work::synchronize();
+    }
+
+    std::exception_ptr exception() const override
+    {
+        for (const auto &part : parts_)
+            if (std::exception_ptr failure = part->exception())
+                return failure;
+        return nullptr;
+    }
+
+    bool isSuccess() const override
+    {
+        return !exception();
+    }
+
+    Tensors result() override
+    {
+        Tensors all;
+        for (const auto &part : parts_)
+            std::ranges::copy(part->result(), std::back_inserter(all));
+        return all;
     }
 
     c10::intrusive_ptr<Future> getFuture() override
     {
         c10::List<c10::intrusive_ptr<Future>> futures(
             c10::FutureType::create(c10::ListType::ofTensors()));
-        for (const auto &part : parts_)
-            futures.push_back(part->getFuture());
-        return c10::collectAll(futures);
+        std::vector<c10::Device> devices;
+        for (const auto &part : parts_) {
+            c10::intrusive_ptr<Future> future = part->getFuture();
+            std::ranges::copy(future->devices(), std::back_inserter(devices));
+            futures.push_back(future);
+        }
+        auto whole = c10::make_intrusive<Future>(c10::ListType::ofTensors(), devices);
+        c10::collectAll(futures)->addCallback([whole, futures, results = result()](Future &all) {
+            if (all.hasError())
+                return whole->setError(all.exception_ptr());
+            for (c10::intrusive_ptr<Future> future : futures)
+                future->wait(); /* which orders the current streams */
+            whole->markCompleted(results);
+        });
+        return whole;
     }
 
   private:
