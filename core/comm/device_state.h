@@ -21,8 +21,8 @@ typedef struct devices {
     double swept_at;
     list_t imports; /* least recently used first */
     size_t import_count;
-    list_t owed;          /* word to owners that their memory is unmapped here */
-    uint64_t stale_bytes; /* of mappings that have been discarded and may still be open */
+    list_t owed;                 /* word to owners that their memory is unmapped here */
+    uint64_t stale_bytes;        /* of mappings that have been discarded and may still be open */
     list_t disposals, disposing; /* the second are the disposer's, until it has been joined */
     pthread_t disposer;
     atomic_bool disposer_busy;

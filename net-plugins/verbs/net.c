@@ -122,11 +122,10 @@ static void describe_nics(const net_t *net, weft_probe_t *probe)
             snprintf(link, sizeof(link), "InfiniBand, P_Key %d %#06x", nic->pkey_index, card->pkey);
         inet_ntop(AF_INET6, card->gid, address, sizeof(address));
         if (used < sizeof(probe->devices))
-            used +=
-                (size_t)snprintf(probe->devices + used, sizeof(probe->devices) - used,
-                                 "%s%s %s, rail %d, %u Gb/s, MTU %d, GID %d %s", used ? "\n" : "",
-                                 card->name, link, card->rail,
-                                 card->megabits / 1000, 128 << card->mtu, nic->gid_index, address);
+            used += (size_t)snprintf(
+                probe->devices + used, sizeof(probe->devices) - used,
+                "%s%s %s, rail %d, %u Gb/s, MTU %d, GID %d %s", used ? "\n" : "", card->name, link,
+                card->rail, card->megabits / 1000, 128 << card->mtu, nic->gid_index, address);
         if (card->megabits > fastest)
             fastest = card->megabits, equally_fast = 0;
         equally_fast += card->megabits == fastest;

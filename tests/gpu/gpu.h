@@ -57,7 +57,7 @@ typedef struct test_gpu_counts {
     uint64_t most_copies_queued;                            /* on one stream at one time */
     uint64_t allocations, pinned, streams, events, modules; /* that exist now */
     uint64_t early_releases; /* of memory that another process had mapped, which is undefined */
-    uint64_t device_waits; /* calls that wait for the whole device now, the program's included */
+    uint64_t device_waits;   /* calls that wait for the whole device now, the program's included */
 } test_gpu_counts_t;
 
 /* Of this process. They leave out what the functions above do themselves. */

@@ -1,6 +1,6 @@
-/* A device for PyTorch on the fake CUDA driver, so that the back end's GPU path runs without a card.
- * It has tensors that can only be copied, streams, events, and the caching allocator's rule: freed
- * memory is overwritten in the order of its own stream and of those that were recorded. */
+/* A device for PyTorch on the fake CUDA driver, so that the back end's GPU path runs without a
+ * card. It has tensors that can only be copied, streams, events, and the caching allocator's rule:
+ * freed memory is overwritten in the order of its own stream and of those that were recorded. */
 #include <ATen/EmptyTensor.h>
 #include <ATen/ops/as_strided_native.h>
 #include <ATen/ops/view_native.h>
@@ -79,7 +79,8 @@ struct Block {
     std::mutex mutex;
 };
 
-/* The real one would put off the reuse of memory that has other users. This one never reuses that. */
+/* The real one would put off the reuse of memory that has other users. This one never reuses that.
+ */
 void release(void *freed)
 {
     std::unique_ptr<Block> block(static_cast<Block *>(freed));
