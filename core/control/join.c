@@ -82,19 +82,28 @@ static bool blame_malformed(join_t *join, int rank)
 
 /* Once the roster is here, other ranks may have finished. The end of one is then left for the
  * communicator to hear, as it would be a moment later. */
+static void blame_neighbour(join_t *join, const control_event_t *event)
+{
+    char name[RANK_NAME_BYTES], own[RANK_NAME_BYTES];
+    const char *cause = (const char *)event->data;
+
+    census_name(join->links->census, event->peer, name);
+    if (event->kind == CONTROL_UNREACHABLE)
+        failure_set(&join->failure, WEFT_ERR_PEER,
+                    "%s could not be reached from %s during init: %s", name,
+                    census_name(join->links->census, join->rank, own), cause);
+    else
+        failure_set(&join->failure, WEFT_ERR_PEER, "%s was lost during init: %s", name, cause);
+}
+
 static void check_events(join_t *join)
 {
-    char name[RANK_NAME_BYTES];
-
     for (const control_event_t *event = join->links->events; event; event = event->next) {
         if (event->kind == CONTROL_FAULT)
             succeeded(join, error_set(WEFT_ERR_SYSTEM, "%s", (const char *)event->data));
         else if (event->kind != CONTROL_MESSAGE && !join->roster &&
                  (event->peer == parent_of(join->rank) || parent_of(event->peer) == join->rank))
-            failure_set(&join->failure, WEFT_ERR_PEER, "%s %s during init: %s",
-                        census_name(join->links->census, event->peer, name),
-                        event->kind == CONTROL_UNREACHABLE ? "could not be reached" : "was lost",
-                        (const char *)event->data);
+            blame_neighbour(join, event);
     }
 }
 

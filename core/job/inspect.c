@@ -44,6 +44,7 @@ static void report_plugin(const weft_inspector_t *inspector, const entry_t *entr
         .reason = entry->reason,
         .score = plugin->probe.score,
         .chosen = entry->chosen,
+        .broken = entry->broken,
     };
     inspector->plugin(inspector->context, &report);
 }

@@ -152,7 +152,7 @@ static weft_status_t note_missing_net(entry_t *entry)
 }
 
 /* What it means for init that the entry is out, with this status and for its recorded reason. */
-static weft_status_t leave_out(job_t *job, const entry_t *entry, weft_status_t status)
+static weft_status_t leave_out(job_t *job, entry_t *entry, weft_status_t status)
 {
     const char *kind = kind_name(entry->kind), *variable = kind_variable(entry->kind);
     if (status == WEFT_ERR_INVALID)
@@ -165,7 +165,8 @@ static weft_status_t leave_out(job_t *job, const entry_t *entry, weft_status_t s
                          kind, entry->name, entry->name[0] ? " " : "", entry->path, entry->reason,
                          catalog_describe(job, entry->kind, others, sizeof(others)));
     }
-    if (status == WEFT_ERR_UNSUPPORTED)
+    entry->broken = status != WEFT_ERR_UNSUPPORTED;
+    if (!entry->broken)
         job_log(&job->view, WEFT_LOG_INFO, "the %s plugin %s is left out: %s", kind, entry->name,
                 entry->reason);
     else

@@ -152,6 +152,13 @@ class LinksTest(ToolTest):
         self.assertEqual(pair, [0, 1])
         self.assertIn("nic0 has no cable", why)
 
+    def test_a_nic_that_no_host_can_use_is_a_fallback(self):
+        settings = {"WEFT_PLUGIN_PATH": str(UNPLUGGED), "TEST_DOWN": "1"}
+        report = self.report(2, OWN_HOST, code=PROBLEM, **settings)
+        why = "a job would run without the plugin unplugged: nic0 is down"
+        self.assertEqual(found(report, "fallback"), [([0, 1], why)])
+        self.assertEqual(found(self.report(2, OWN_HOST, WEFT_NET="^unplugged", **settings), "fallback"), [])
+
     @needs_shaping
     def test_a_low_limit_on_locked_memory_is_a_problem_only_with_nics(self):
         # In a user namespace, not even root may pass the limit.
@@ -200,6 +207,8 @@ class LinksTest(ToolTest):
             [(link["status"], link["ends"][0]["devices"]) for link in report["links"]],
             [("dead", ""), ("ok", "eth1"), ("ok", "eth1")],
         )
+        ((_, why),) = found(report, "dead")
+        self.assertRegex(why, r"rank [01] .*could not be reached from rank [01] ")
 
 
 if __name__ == "__main__":

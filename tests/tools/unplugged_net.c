@@ -1,5 +1,5 @@
 /* A net plugin with the best score between hosts, whose NIC never connects. With TEST_DIE set, an
- * attempt ends the process. */
+ * attempt ends the process. With TEST_DOWN set, the probe already finds the NIC unusable. */
 #include <stdlib.h>
 #include <string.h>
 #include <weft/plugin/net.h>
@@ -45,7 +45,9 @@ static void close_nothing(void *state)
 
 static weft_status_t probe(const weft_host_t *host, const weft_job_t *job, weft_probe_t *result)
 {
-    (void)host, (void)job;
+    (void)job;
+    if (getenv("TEST_DOWN"))
+        return host->fail(WEFT_ERR_SYSTEM, "nic0 is down");
     result->score = 900;
     result->reach = WEFT_REACH_REMOTE;
     strcpy(result->devices, "nic0");

@@ -31,6 +31,9 @@ static void add_fact(audit_t *audit, const char *name, const char *value, uint64
 static void note_plugin(void *context, const weft_plugin_report_t *plugin)
 {
     audit_t *audit = context;
+    if (plugin->broken)
+        finding_add(&audit->broken, FLAG_FALLBACK, 0, "a job would run without the plugin %s: %s",
+                    plugin->name, plugin->reason);
     if (strcmp(plugin->kind, "net") != 0)
         return;
     size_t used = strlen(audit->net_plugins);
@@ -57,7 +60,7 @@ static void note_setting(void *context, const weft_setting_report_t *setting)
 
 void audit_begin(audit_t *audit)
 {
-    *audit = (audit_t){.facts = {sizeof(fact_t)}};
+    *audit = (audit_t){.facts = {sizeof(fact_t)}, .broken = {sizeof(finding_t)}};
     const char *neutral[] = {NEUTRAL_SETTINGS, NULL};
     if (weft_inspect(NULL, &WEFT_SIZED(weft_inspector_t, .context = audit, .plugin = note_plugin,
                                        .setting = note_setting)) == WEFT_OK) {
@@ -197,6 +200,11 @@ weft_status_t audit_compare(audit_t *audit, weft_comm_t *world, array_t *finding
         finding_add(findings, FLAG_STARTUP, rank, "a job could not start%s: %s",
                     audit->sits_out ? ", so no link was measured from here" : "", audit->error)
             ->sits_out = audit->sits_out;
+    for (size_t i = 0; i < audit->broken.count; i++) {
+        finding_t *finding = array_grow(findings, 1);
+        *finding = ((const finding_t *)audit->broken.items)[i];
+        finding->rank = rank;
+    }
     check_locked_memory(audit, rank, findings);
     return status == WEFT_OK ? tree_gather(world, findings) : status;
 }

@@ -216,6 +216,7 @@ int links_check(const options_t *options)
     weft_comm_destroy(check.world);
     schedule_close(check.schedule);
     array_clear(&check.audit.facts);
+    array_clear(&check.audit.broken);
     array_clear(&survey->links);
     array_clear(&survey->findings);
     free(survey->host_names);

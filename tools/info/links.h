@@ -153,6 +153,7 @@ typedef struct audit {
     int rank; /* as the launcher gives it */
     bool sets_log, sets_init_timeout, has_nics, sits_out;
     array_t facts;
+    array_t broken; /* findings, of plugins that a job would leave out with a warning */
     char net_plugins[TEXT_BYTES];
     char error[TEXT_BYTES]; /* why a job could not start here */
 } audit_t;
