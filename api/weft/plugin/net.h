@@ -57,10 +57,10 @@ typedef struct weft_net_host {
      * receive is posted the core copies it, so use this for payloads of modest size. */
     void (*deliver)(const weft_net_link_t *link, const void *header, size_t header_bytes,
                     const void *payload, uint64_t length);
-    /* A message is ready to be fetched. If its receive is posted, returns the operation: carry on
-     * as `fetch` would, for op->length bytes, and end it through `complete`. Otherwise returns NULL
-     * and keeps `ticket`, which may have any value, for a later `fetch`. Tickets that are never
-     * fetched must not hold up later messages. */
+    /* A message is ready to be fetched. If the core can take it now, returns the operation: carry
+     * on as `fetch` would, for op->length bytes, and end it through `complete`. Otherwise returns
+     * NULL and keeps `ticket`, which may have any value, for a later `fetch`. Tickets that are
+     * never fetched must not hold up later messages. */
     weft_net_op_t *(*announce)(const weft_net_link_t *link, const void *header, size_t header_bytes,
                                uint64_t length, uint64_t ticket);
     /* In a fetch, instead of copying from the plugin's memory to op->buffer: lets the receiver

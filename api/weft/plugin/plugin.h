@@ -240,7 +240,8 @@ typedef struct weft_plugin {
     size_t size;
     uint32_t abi_major; /* WEFT_ABI_MAJOR */
     weft_kind_t kind;
-    /* At most 31 of a-z, 0-9, '-' and '_'. A search finds the file only as weft-KIND-NAME.so. */
+    /* At most 31 of a-z, 0-9, '-' and '_'. A search finds a file only as weft-KIND-NAME.so, after
+     * any one of its plugins. */
     const char *name;
     const char *summary; /* a line for weft-info, or NULL */
     /* Use this plugin only if the job uses the net plugin of this name. NULL: with any. */

@@ -160,9 +160,9 @@ typedef struct weft_rma_vtable {
      * doorbell may wait for that. */
     weft_status_t (*post)(void *state, weft_rma_op_t *op, bool more);
     /* Optional. Called in a tight loop, after the net plugin's own, while the link has operations
-     * that are not done, and for a carrier when a message is. So a native plugin with work to do at
-     * the target does it in the net plugin's `progress`. Gives WEFT_OK whether or not operations
-     * remain. Default: nothing to do. */
+     * that are not done. A carrier's is also called when one of its messages has ended. A native
+     * plugin with work to do at the target does it in the net plugin's `progress`. Gives WEFT_OK
+     * whether or not operations remain. Default: nothing to do. */
     weft_status_t (*progress)(void *state);
 
     /* Required of a native plugin. The peer is about to use this window through this link: register
@@ -185,7 +185,7 @@ typedef struct weft_rma_vtable {
     weft_status_t (*atomic)(void *rma, weft_rma_window_t *window, weft_rma_op_t *op);
     /* Optional. Fills in `mapping`, which is zeroed but for its size, if the key has one that lasts
      * until key_drop. While a link is idle the core may then make puts, gets and signals there
-     * itself, without `post`. */
+     * itself, without `post`. `key` may be NULL if `key_take` gave that. */
     void (*key_map)(void *state, void *key, weft_rma_mapping_t *mapping);
 } weft_rma_vtable_t;
 
