@@ -92,12 +92,29 @@ static weft_status_t send_and_complete(void *endpoint, weft_net_op_t *op)
     return status < 0 ? status : WEFT_PENDING;
 }
 
+/* ---- complete-in-fetch: a fetch ends through the callback ---- */
+
+static weft_status_t fetch_and_complete(void *endpoint, uint64_t ticket, weft_net_op_t *op)
+{
+    (void)endpoint, (void)ticket;
+    core->net->complete(op);
+    return WEFT_PENDING;
+}
+
 /* ---- exit-in-send ---- */
 
 static weft_status_t give_up(void *endpoint, weft_net_op_t *op)
 {
     (void)endpoint, (void)op;
     exit(EXIT_SUCCESS);
+}
+
+/* ---- wild-send: a call that leaves no stack to follow ---- */
+
+static weft_status_t send_through_null(void *endpoint, weft_net_op_t *op)
+{
+    static volatile weft_net_vtable_t empty;
+    return empty.send(endpoint, op); /* NOLINT(clang-analyzer-core.CallAndMessage) */
 }
 
 static weft_status_t open_with_our_services(const weft_host_t *host, const weft_job_t *job,
@@ -126,6 +143,10 @@ weft_plugin_t flawed_net(const weft_host_t *host)
         flawed.endpoint_close = close_and_drop;
     } else if (has_flaw("complete-in-send")) {
         flawed.send = send_and_complete;
+    } else if (has_flaw("complete-in-fetch")) {
+        flawed.fetch = fetch_and_complete;
+    } else if (has_flaw("wild-send")) {
+        flawed.send = send_through_null;
     } else if (has_flaw("exit-in-send")) {
         flawed.send = give_up;
     } else if (has_flaw("complete-early")) {
@@ -136,5 +157,6 @@ weft_plugin_t flawed_net(const weft_host_t *host)
         flawed.send = NULL;
     }
     plugin.vtable = &flawed;
+    plugin.needs_net = getenv("TEST_NEEDS_NET");
     return plugin;
 }

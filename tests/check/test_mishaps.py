@@ -1,8 +1,10 @@
 """What weft-check makes of a vendor's slips, and that it shows no skip as a pass."""
 
+import os
 import re
 import shutil
 import signal
+import time
 import unittest
 from pathlib import Path
 
@@ -43,8 +45,50 @@ class MishapsTest(ToolTest):
         tool.communicate(timeout=20)  # a stray would hold the pipe open for longer
 
     def test_a_callback_from_the_wrong_slot_is_named(self):
-        output = self.check_flawed("net", "complete-in-send", "-r", "net.callbacks")
+        for flaw in ("complete-in-send", "complete-in-fetch"):
+            output = self.check_flawed("net", flaw, "-r", "net.callbacks")
+            self.assertIn("the plugin called complete outside progress", output)
+
+    def test_the_audit_is_of_the_plugin_and_not_of_the_one_that_it_needs(self):
+        options = ["-r", "net.callbacks"]
+        output = self.check_flawed("net", "complete-in-send", *options, TEST_NEEDS_NET="shm")
         self.assertIn("the plugin called complete outside progress", output)
+        self.check_flawed("net", "", *options, code=0, TEST_NEEDS_NET="shm")
+
+    def test_a_crash_that_cannot_be_placed_is_not_put_outside_weft(self):
+        output = self.check_flawed("net", "wild-send", "-r", "net.payload")
+        self.assertIn("died: Segmentation fault", output)
+        self.assertNotIn("outside weft", output)
+
+    def start_hanging_job(self, folder, *wrapper, time_limit):
+        """Starts the tool as a shell would, and returns once its first case has begun."""
+        settings = {"TEST_KINDS": "net", "TEST_FLAW": "hang", "TMPDIR": str(folder)}
+        command = [*wrapper, CHECK, FLAWED, "-t", time_limit]
+        tool = self.start(*command, settings=settings, start_new_session=True)
+        while tool.poll() is None and not any(folder.glob("weft-test-*")):
+            time.sleep(0.001)
+        return tool
+
+    def test_a_hang_up_under_nohup_ends_no_case(self):
+        tool = self.start_hanging_job(self.folder(), "nohup", time_limit="500ms")
+        os.killpg(tool.pid, signal.SIGHUP)
+        self.assertIn("the case ran past its time limit", tool.communicate(timeout=20)[0])
+
+    def test_a_signal_to_the_whole_job_leaves_no_file(self):
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            folder = self.folder()
+            tool = self.start_hanging_job(folder, time_limit="60s")
+            os.killpg(tool.pid, number)
+            tool.communicate(timeout=20)
+            self.assertEqual(list(folder.iterdir()), [])
+
+    def test_an_unusable_temporary_folder_breaks_no_rule(self):
+        folders = [self.folder() / name for name in ("absent", "a:b", "a,b")]
+        for folder in folders[1:]:
+            folder.mkdir()
+        for folder in folders:
+            result = self.call(CHECK, PLUGINS / "weft-tuner-model.so", code=2, TMPDIR=str(folder))
+            self.assertIn("set TMPDIR", result.stderr)
 
     def test_a_name_that_the_search_would_miss(self):
         def check(name, code):

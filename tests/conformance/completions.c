@@ -9,28 +9,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define WRAPPER_FILE "check-faults.so"
 #define RANKS 3
 #define FAULTY_RANK 1
 #define JOBS_AT_ONCE 8 /* they mostly wait for their verdicts */
 
 static fault_t fault;
 
-static void remember_plugin(void *context, const weft_plugin_report_t *report)
+static void remember_first_plugin(void *found, const weft_plugin_report_t *report)
 {
-    (void)context;
-    if (report->chosen && !strcmp(report->kind, "net")) {
+    if (!*(bool *)found && report->chosen && !strcmp(report->kind, "net")) {
+        *(bool *)found = true;
         setenv(FAULT_PATH_VARIABLE, report->path, 1);
         setenv(FAULT_NAME_VARIABLE, report->name, 1);
     }
 }
 
+/* In WEFT_NET the plugin may be followed by one that it needs, which stays. */
 static void wrap_plugin(void)
 {
-    CHECK_OK(
-        weft_inspect(NULL, &(weft_inspector_t){sizeof(weft_inspector_t), NULL, remember_plugin}));
-    char path[PATH_MAX];
-    test_module_path(path, "check-faults.so");
-    setenv("WEFT_NET", path, 1);
+    bool found = false;
+    CHECK_OK(weft_inspect(
+        NULL, &(weft_inspector_t){sizeof(weft_inspector_t), &found, remember_first_plugin}));
+    const char *named = getenv("WEFT_NET");
+    char path[PATH_MAX], nets[2 * PATH_MAX];
+    test_module_path(path, WRAPPER_FILE);
+    snprintf(nets, sizeof nets, "%s%s", path, named ? strchrnul(named, ',') : "");
+    setenv("WEFT_NET", nets, 1);
 }
 
 static weft_status_t pass_round_the_ring(weft_comm_t *comm, size_t bytes)
@@ -109,17 +114,36 @@ static void fail_the_audit(const char *callback, const char *offence)
 static void wrap_and_audit(void)
 {
     wrap_plugin();
-    void *wrapper = dlopen(getenv("WEFT_NET"), RTLD_NOW);
+    char path[PATH_MAX];
+    test_module_path(path, WRAPPER_FILE);
+    void *wrapper = dlopen(path, RTLD_NOW);
     audit_report_t **report = wrapper ? dlsym(wrapper, "weft_check_audit") : NULL;
     CHECK_THAT(report, "%s", dlerror());
     *report = fail_the_audit;
+}
+
+/* A receive that is posted only after a later message has come is sure to need `fetch`. */
+static void fetch_and_use_each_path(weft_comm_t *comm)
+{
+    int next = (test_rank() + 1) % RANKS, previous = (test_rank() + RANKS - 1) % RANKS;
+    transfer_t out = {.buffer = test_malloc(LARGE)}, in = {.buffer = test_malloc(LARGE)};
+    test_fill(out.buffer, LARGE, 1);
+    CHECK_OK(weft_send(comm, out.buffer, LARGE, next, 1, &WEFT_OPTS(.request = &out.request)));
+    CHECK_OK(weft_send(comm, NULL, 0, next, 2, NULL));
+    CHECK_OK(weft_recv(comm, NULL, 0, previous, 2, NULL, NULL));
+    CHECK_OK(weft_recv(comm, in.buffer, LARGE, previous, 1, NULL, NULL));
+    CHECK_FILLED(in.buffer, LARGE, 1);
+    CHECK_OK(weft_wait(out.request));
+    free(out.buffer);
+    free(in.buffer);
+    use_each_path(comm);
 }
 
 /* With no operation to strike at, any failure is the plugin's. */
 void callbacks_keep_their_rules(void)
 {
     fault = FAULT_DELAY;
-    test_job_run(&(test_job_t){RANKS, use_each_path, .before_init = wrap_and_audit,
+    test_job_run(&(test_job_t){RANKS, fetch_and_use_each_path, .before_init = wrap_and_audit,
                                .settings = "WEFT_COLL=p2p"});
 }
 

@@ -62,6 +62,19 @@ static void take_option(int option, options_t *options)
     }
 }
 
+/* Each case has a folder there, whose path goes into lists of plugins and of folders. */
+static void require_temporary_folder(void)
+{
+    const char *given = getenv("TMPDIR"), *folder = given && *given ? given : "/tmp";
+    char trial[PATH_MAX];
+    snprintf(trial, sizeof trial, "%s/weft-check-XXXXXX", folder);
+    if (strpbrk(folder, ":,"))
+        cli_usage_error("cannot work in '%s'; set TMPDIR to a path without ':' or ','", folder);
+    if (!mkdtemp(trial))
+        cli_usage_error("cannot make a folder in '%s': %m; set TMPDIR to another", folder);
+    rmdir(trial);
+}
+
 static int check_file(const char *file, const options_t *options)
 {
     static char path[PATH_MAX];
@@ -70,6 +83,7 @@ static int check_file(const char *file, const options_t *options)
         cli_usage_error("cannot read '%s': %m; give the path of a plugin's file", file);
     if (!S_ISREG(status.st_mode))
         cli_usage_error("'%s' is not a file; give the path of a plugin's file", file);
+    require_temporary_folder();
     plugin_file = test_shared(sizeof *plugin_file);
     plugin_file->path = path;
     plugin_file->name = basename(file);

@@ -73,8 +73,11 @@ static whereabouts_t look_around(const void *handler_return)
     return here;
 }
 
+/* A stack may show neither weft nor the plugin only because it cannot be followed. */
 static void note(const char *verb, const whereabouts_t *here)
 {
+    if (!here->call && !*here->offsets)
+        return;
     int index = atomic_fetch_add(&outcome->note_count, 1);
     if (index >= MAX_NOTES)
         return;
@@ -106,8 +109,7 @@ static void on_time_limit(int number, siginfo_t *info, void *context)
         return;
     }
     whereabouts_t here = look_around(__builtin_return_address(0));
-    if (here.call || *here.offsets)
-        note("was", &here);
+    note("was", &here);
 }
 
 /* With a code of 0, the case would otherwise pass. A child of the plugin's may exit. */
@@ -156,9 +158,12 @@ static pid_t some_child(void)
     return child;
 }
 
-/* case_run takes the signals that stop the tool; they stay blocked for the clearing up. */
-static _Noreturn void keep(test_case_t test, case_output_t output)
+/* It leaves the tool's process group, so that only the tool's end stops a case: a hang-up under
+ * nohup or a Ctrl-Z must not fail one. case_run takes that signal, which stays blocked for the
+ * clearing up. */
+static _Noreturn void keep(test_case_t test, case_output_t output, pid_t tool)
 {
+    setpgid(0, 0);
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
@@ -166,6 +171,8 @@ static _Noreturn void keep(test_case_t test, case_output_t output)
     sigaddset(&stops, SIGHUP);
     sigprocmask(SIG_BLOCK, &stops, &usual_mask);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != tool)
+        _exit(EXIT_FAILURE);
 
     supervise_case = test.supervise;
     test.supervise = supervise;
@@ -217,9 +224,9 @@ verdict_t watch_case(const test_case_t *test, case_output_t output, const char *
     }
     *outcome = (struct outcome){VERDICT_FAILED, "weft-check could not start the case, or lost it"};
     fflush(NULL);
-    pid_t keeper = fork();
+    pid_t tool = getpid(), keeper = fork();
     if (keeper == 0)
-        keep(*test, output);
+        keep(*test, output, tool);
     if (keeper > 0)
         waitpid(keeper, NULL, 0);
     *finding = outcome->verdict == VERDICT_FAILED ? finding_of_failure() : outcome->reason;
