@@ -99,8 +99,9 @@ class BenchTest(ToolTest):
             self.assertAlmostEqual(rate, 1 / row["time_us"], delta=rate / 100 + 1e-6)
         algbw = row["bytes"] * rate / 1000
         busbw = algbw * BUS_FACTORS[row["operation"]]
-        self.assertAlmostEqual(row["algbw_gb_s"], algbw, delta=algbw / 100 + 1e-6)
-        self.assertAlmostEqual(row["busbw_gb_s"], busbw, delta=busbw / 100 + 1e-6)
+        rounding = 1e-6 * (1 + row["bytes"] / 1000)  # the rate has six decimals too
+        self.assertAlmostEqual(row["algbw_gb_s"], algbw, delta=algbw / 100 + rounding)
+        self.assertAlmostEqual(row["busbw_gb_s"], busbw, delta=busbw / 100 + rounding)
 
     def test_windows_are_in_weft_memory_unless_told_otherwise(self):
         for options, memory in [([], "weft_mem_alloc"), (["--malloc"], "malloc")]:
