@@ -14,9 +14,12 @@ static weft_status_t open_plugin(context_t *context, plugin_t *plugin, void *net
     error_clear();
     weft_status_t status =
         plugin->rma.open(&core_host, &context->job.view, net, traits, &plugin->state);
-    if (status == WEFT_OK && traits->planes > MAX_PLANES) {
+    bool cuts_atomics = traits->max_bytes && traits->max_bytes < sizeof(uint64_t);
+    if (status == WEFT_OK && (traits->planes > MAX_PLANES || cuts_atomics)) {
         plugin->rma.close(plugin->state);
-        status = error_note(WEFT_ERR_PLUGIN, "it wants more than %d planes", MAX_PLANES);
+        status = cuts_atomics
+                     ? error_note(WEFT_ERR_PLUGIN, "its max_bytes is below 8")
+                     : error_note(WEFT_ERR_PLUGIN, "it wants more than %d planes", MAX_PLANES);
     }
     plugin->started = status == WEFT_OK;
     return status;

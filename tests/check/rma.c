@@ -1,4 +1,5 @@
-/* The carrier "message". With signal-first, a signal overtakes the put before it. */
+/* The carrier "message". With signal-first, a signal overtakes the put before it. With
+ * tiny-pieces, an operation is too short for an atomic. */
 #include "flawed.h"
 
 #include <weft/plugin/rma.h>
@@ -29,6 +30,14 @@ static weft_status_t release_in_time(void *link)
     return sound.progress(link);
 }
 
+static weft_status_t open_with_tiny_pieces(const weft_host_t *host, const weft_job_t *job,
+                                           void *net, weft_rma_traits_t *traits, void **rma)
+{
+    weft_status_t status = sound.open(host, job, net, traits, rma);
+    traits->max_bytes = 4;
+    return status;
+}
+
 weft_plugin_t flawed_rma(const weft_host_t *host)
 {
     weft_plugin_t plugin = *sound_plugin("weft-rma-message.so", host);
@@ -37,6 +46,8 @@ weft_plugin_t flawed_rma(const weft_host_t *host)
         flawed.post = post_signal_first;
         flawed.progress = release_in_time;
     }
+    if (has_flaw("tiny-pieces"))
+        flawed.open = open_with_tiny_pieces;
     plugin.vtable = &flawed;
     return plugin;
 }

@@ -15,6 +15,7 @@ FLAWS = [
     ("reorder", "net", "net.order", "net.h"),
     ("lose-wake-up", "net", "net.wake", "net.h"),
     ("signal-first", "rma", "rma.signal-order", "rma.h"),
+    ("tiny-pieces", "rma", "rma.transfer", "rma.h"),
     ("no-data", "coll", "coll.results", "coll.h"),
     ("open-barrier", "coll", "coll.barrier", "coll.h"),
     ("edit-estimate", "tuner", "tuner.edits", "tuner.h"),
