@@ -22,14 +22,18 @@ uint64_t allocation_id(const weft_allocation_t *allocation, uint64_t buffer, uin
     return id | (uint64_t)1 << 63;
 }
 
-/* A fill without a stream would queue behind the program's work. */
-static weft_status_t zero(driver_t *driver, void *base, size_t bytes)
+/* A fill without a stream would queue behind the program's work. The stream comes first: there may
+ * be no memory for it afterwards, and releasing could wait for a held stream. */
+static weft_status_t allocate_zeroed(driver_t *driver, size_t bytes, void **base)
 {
     void *stream;
     weft_status_t status = stream_open(driver, &stream);
     if (status != WEFT_OK)
         return status;
-    status = CALL(driver, NULL, fill, base, 0, bytes, stream);
+    status = CALL(driver, NULL, allocate, base, bytes);
+    /* If these fail the context is lost, and its memory with it. */
+    if (status == WEFT_OK)
+        status = CALL(driver, NULL, fill, *base, 0, bytes, stream);
     if (status == WEFT_OK)
         status = CALL(driver, NULL, stream_finish, stream);
     driver->calls.stream_destroy(stream);
@@ -51,9 +55,8 @@ weft_status_t memory_allocate(const weft_device_t *device, size_t bytes, bool pi
                       &made, bytes, PINNED_PORTABLE | PINNED_MAPPED | vendor.pinned_flags);
         if (status == WEFT_OK)
             memset(made, 0, bytes);
-    } else if ((status = CALL(driver, NULL, allocate, &made, whole)) == WEFT_OK) {
-        /* If this fails the context is lost, and its memory with it. */
-        status = zero(driver, made, whole);
+    } else {
+        status = allocate_zeroed(driver, whole, &made);
     }
     if (status == WEFT_OK)
         *base = made;

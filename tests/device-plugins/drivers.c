@@ -200,6 +200,11 @@ void failures_are_explained(void)
     CHECK_CONTAINS(reason, is_cuda() ? "cuMemAlloc" : "hipMalloc");
     CHECK_FAILS(calls->reached(queue, 1), WEFT_ERR_INVALID, "no mark 1");
     if (test_gpu_is_fake()) {
+        uint64_t before = test_gpu_counts().allocations;
+        test_gpu_inject(TEST_GPU_NO_STREAMS);
+        CHECK_FAILS(calls->allocate(device, 1, false, &base), WEFT_ERR_NO_MEMORY, "out of memory");
+        test_gpu_inject(TEST_GPU_SOUND);
+        CHECK_EQUAL(test_gpu_counts().allocations, before);
         CHECK_FAILS(calls->copy(queue, memory, (char *)memory + 60, 50), WEFT_ERR_SYSTEM,
                     "must lie within");
         uint64_t mark;

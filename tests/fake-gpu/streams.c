@@ -244,6 +244,8 @@ int fake_stream_create(void **stream, unsigned flags, int priority)
     ENTER(NEEDS_CONTEXT);
     if (flags & ~(unsigned)STREAM_NON_BLOCKING)
         return call_end(CODE_INVALID_VALUE);
+    if (has_fault(TEST_GPU_NO_STREAMS))
+        return call_end(CODE_NO_MEMORY);
     stream_t *made = *stream = add_stream(!flags, priority);
     made->counted = !is_program();
     engine.counts.streams += made->counted;

@@ -68,7 +68,8 @@ typedef enum test_gpu_fault {
     TEST_GPU_NO_IPC,    /* handles cannot be opened, as between containers */
     TEST_GPU_NO_MEMORY, /* allocations of device memory fail */
     TEST_GPU_BROKEN,    /* a sticky error, as after a kernel's illegal address */
-    TEST_GPU_WEDGED /* asynchronous copies block their caller while any stream waits on a word */
+    TEST_GPU_WEDGED, /* asynchronous copies block their caller while any stream waits on a word */
+    TEST_GPU_NO_STREAMS /* there is no memory for another stream */
 } test_gpu_fault_t;
 
 void test_gpu_inject(test_gpu_fault_t fault);
