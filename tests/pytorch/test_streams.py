@@ -145,6 +145,20 @@ def test_a_host_that_runs_ahead_keeps_no_buffers(fake):
 
 
 @on_ranks(2, joined=False)
+def test_the_drivers_pool_gets_no_buffer_back_early(fake):
+    os.environ["PYTORCH_ALLOC_CONF"] = "backend:cudaMallocAsync"
+    start(fake)
+    before = fake_device.blocks()
+    if own_rank() == 1:
+        await_event("ahead")
+    dist.all_reduce(filled(1))
+    if own_rank() == 0:
+        assert fake_device.blocks() == before + 1
+        announce("ahead")
+    eventually(lambda: fake_device.blocks() == before)
+
+
+@on_ranks(2, joined=False)
 def test_a_barrier_follows_the_stream(fake):
     start(fake)
     if own_rank() == 1:  # which has used no GPU

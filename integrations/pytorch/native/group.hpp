@@ -160,6 +160,7 @@ class Group : public std::enable_shared_from_this<Group>
 
     const Birth birth;
     const bool holds_streams = streams_may_wait();
+    const bool keeps_buffers = frees_reach_the_driver();
     Communicator comm;
 
   private:
@@ -304,6 +305,11 @@ inline bool Work::must_block() const
 {
     return !stream_ || !group_->holds_streams || opType_ == c10d::OpType::BARRIER ||
            opType_ == c10d::OpType::RECVANYSOURCE;
+}
+
+inline bool Work::may_release_early() const
+{
+    return !group_->keeps_buffers;
 }
 
 inline void Work::advance_earlier()

@@ -6,6 +6,8 @@
 #include <c10/core/StreamGuard.h>
 #include <weft/weft.h>
 
+#include <cstring>
+
 namespace weft_torch
 {
 
@@ -32,6 +34,17 @@ inline void record_use(const at::TensorBase &tensor, const c10::Stream &stream)
 {
     c10::impl::VirtualGuardImpl(stream.device_type())
         .recordDataPtrOnStream(tensor.storage().data_ptr(), stream);
+}
+
+/* Whether the allocator frees with cudaFreeAsync or hipFreeAsync. Once that has returned, weft may
+ * neither ask about the memory nor queue a copy of it, wherever the stream has got to. */
+inline bool frees_reach_the_driver()
+{
+    for (const char *name :
+         {"PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF"})
+        if (const char *value = std::getenv(name); value && std::strstr(value, "MallocAsync"))
+            return true;
+    return false;
 }
 
 /* By default CUDA loads a kernel at its first launch. It then waits for all streams, and keeps

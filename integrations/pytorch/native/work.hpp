@@ -181,13 +181,14 @@ class Work final : public c10d::Work
             await_unpacking(current);
         /* As for a kernel on that stream, the allocator may now hand the memory to later work. A
          * host that runs ahead would otherwise pile up the buffers of all its calls. */
-        if (current == stream_)
+        if (current == stream_ && may_release_early())
             buffers.release();
     }
 
     void check_status(weft_status_t status) const;
     void report_unheard() const;
     bool must_block() const;
+    bool may_release_early() const;
     void advance_earlier();
     void block(milliseconds timeout);
     void conclude();
