@@ -126,6 +126,8 @@ void allocations_await_peers(context_t *context, bool leaving)
 {
     patience_t patience = {&context->devices, leaving, clock_coarse() + UNMAP_PATIENCE_SECONDS};
     allocations_bury(context);
+    LIST_EACH (node, &context->devices.withdrawn)
+        ipc_hurry(context, LIST_OWNER(node, allocation_t, in_devices));
     if (!peers_are_done(&patience))
         context_wait(context, peers_are_done, &patience);
 }

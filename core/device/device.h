@@ -90,8 +90,10 @@ void device_drain(const weft_job_t *job, const weft_device_t *device, void *queu
 void disposal_of_memory(context_t *context, const weft_device_t *device, void *base, bool pinned);
 void disposal_of_import(context_t *context, const weft_device_t *device, void *base,
                         uint64_t bytes);
-/* Whether mappings that wait to be closed hold so much that no more may be opened. */
+/* Whether mappings that wait to be closed hold so much that they must not wait for a lull. */
 bool disposals_are_overdue(const context_t *context);
+/* Whether the process is between a hold_begin and its hold_end. */
+bool hold_is_on(void);
 /* The first hands them to the disposer, and the second carries them out here and says whether none
  * is left. Both stop at a hold. The third does not. */
 void disposals_start(context_t *context);
@@ -109,11 +111,14 @@ void ipc_warn_of_staging(const weft_job_t *job, const char *why);
 /* Tells the ranks that may have mapped it that it is gone. If it is `discarded`, each leaves its
  * `sharers` once it has unmapped it. */
 void ipc_withdraw(context_t *context, const allocation_t *allocation);
+/* Tells those who have yet to unmap it that a call waits for them. */
+void ipc_hurry(context_t *context, const allocation_t *allocation);
 bool ipc_may_be_mapped(const context_t *context, const allocation_t *allocation);
 /* Drops the unused mappings of ranks that have ended, or with `all` every one. */
 void imports_expire(context_t *context, bool all);
 /* Tells owners who wait for that of the mappings that have been closed. */
 void imports_report(context_t *context);
+bool imports_are_awaited(const context_t *context);
 void imports_free(context_t *context);
 
 /* ---- relay.c ---- */

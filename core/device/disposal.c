@@ -41,6 +41,11 @@ void hold_end(void)
     holds--;
 }
 
+bool hold_is_on(void)
+{
+    return holds;
+}
+
 void hold_await(const uint32_t *needless)
 {
     while (givers && !(needless && __atomic_load_n(needless, __ATOMIC_ACQUIRE)))

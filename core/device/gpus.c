@@ -144,11 +144,12 @@ void devices_init(context_t *context)
         list_init(lists[i]);
 }
 
-/* They may wait for the program's kernels, and keep the driver from a call's copies. */
+/* They may wait for the program's kernels, and keep the driver from a call's copies. But that call
+ * may itself wait for an owner who needs its memory back. */
 static void dispose_if_apt(context_t *context)
 {
     if ((list_empty(&context->devices.relays) && list_empty(&context->busy)) ||
-        disposals_are_overdue(context))
+        disposals_are_overdue(context) || imports_are_awaited(context))
         disposals_start(context);
 }
 

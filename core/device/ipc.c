@@ -23,13 +23,15 @@ typedef struct debt {
     list_t in_devices;
     int peer;
     uint64_t allocation;
+    bool awaited; /* by a call of the owner's */
 } debt_t;
 
-/* What a NOTICE_DEVICE_FREED says of an allocation. The last answers the second. */
+/* What a NOTICE_DEVICE_FREED says of an allocation. */
 typedef enum news {
     NEWS_FREED,
     NEWS_WITHDRAWN,
-    NEWS_UNMAPPED,
+    NEWS_UNMAPPED, /* the answer to that */
+    NEWS_AWAITED,  /* a call waits for the answer */
     NEWS_KINDS
 } news_t;
 
@@ -104,6 +106,12 @@ void ipc_withdraw(context_t *context, const allocation_t *allocation)
              allocation->discarded ? NEWS_WITHDRAWN : NEWS_FREED);
 }
 
+void ipc_hurry(context_t *context, const allocation_t *allocation)
+{
+    for (int i = 0; i < allocation->sharer_count; i++)
+        tell(context, allocation->sharers[i], allocation->view.id, NEWS_AWAITED);
+}
+
 bool ipc_may_be_mapped(const context_t *context, const allocation_t *allocation)
 {
     for (int i = 0; i < allocation->sharer_count; i++)
@@ -162,6 +170,22 @@ void imports_report(context_t *context)
     }
 }
 
+bool imports_are_awaited(const context_t *context)
+{
+    LIST_EACH (node, &context->devices.owed)
+        if (LIST_OWNER(node, debt_t, in_devices)->awaited)
+            return true;
+    return false;
+}
+
+static void note_awaited(context_t *context, int peer, uint64_t allocation)
+{
+    LIST_EACH (node, &context->devices.owed) {
+        debt_t *debt = LIST_OWNER(node, debt_t, in_devices);
+        debt->awaited |= debt->peer == peer && debt->allocation == allocation;
+    }
+}
+
 /* With no memory for the debt, the owner waits until this rank has ended. */
 static void drop_freed(context_t *context, int peer, uint64_t allocation, bool owner_waits)
 {
@@ -186,6 +210,8 @@ void on_device_freed(arrival_t *arrival)
         return;
     if (news == NEWS_UNMAPPED)
         forget_sharer(arrival->context, arrival->rank, allocation);
+    else if (news == NEWS_AWAITED)
+        note_awaited(arrival->context, arrival->rank, allocation);
     else
         drop_freed(arrival->context, arrival->rank, allocation, news == NEWS_WITHDRAWN);
 }
@@ -236,7 +262,7 @@ static import_t *import_open(context_t *context, int peer, const weft_device_ref
                              const weft_device_t *device)
 {
     close_predecessors(context, peer, ref);
-    if (disposals_are_overdue(context)) {
+    if (disposals_are_overdue(context) && hold_is_on()) {
         ipc_warn_of_staging(&context->job.view,
                             "mappings of memory that was freed cannot be closed while a stream or "
                             "a kernel waits for weft; let the GPU catch up after freeing");

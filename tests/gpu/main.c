@@ -91,6 +91,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(nothing_is_left_in_the_driver),
     TEST_SUPERVISED(busy_gpu_holds_up_no_call),
     TEST_SUPERVISED(mapped_memory_outlasts_its_mappings),
+    TEST_SUPERVISED(peers_keep_no_memory_for_good),
     TEST_SUPERVISED(stale_mappings_are_bounded),
     TEST_SUPERVISED(jobs_of_a_process_mind_each_other),
     TEST_SUPERVISED(random_collectives),

@@ -2,6 +2,7 @@
 #include "suite.h"
 
 #include <link.h>
+#include <signal.h>
 
 static int is_driver(struct dl_phdr_info *object, size_t size, void *unused)
 {
@@ -237,6 +238,57 @@ void mapped_memory_outlasts_its_mappings(void)
     run_on_gpus("aaa", leave_while_mapped, "WEFT_NET=shm");
 }
 
+/* Gives rank 0 memory that rank 1 has mapped. */
+static void *mapped_by_peer(weft_comm_t *comm)
+{
+    void *memory;
+    CHECK_OK(weft_mem_alloc(comm, MIB, &WEFT_OPTS(.memory = test_gpu_memory()), &memory));
+    CHECK_OK(test_rank() ? weft_recv(comm, memory, MIB, 0, 0, NULL, NULL)
+                         : weft_send(comm, memory, MIB, 1, 0, NULL));
+    CHECK_EQUAL(test_gpu_counts().ipc_opens, test_rank());
+    return memory;
+}
+
+/* Rank 1 would rather close nothing during a collective, which here waits for rank 0. */
+static void run_out_while_peer_waits(weft_comm_t *comm)
+{
+    void *memory = mapped_by_peer(comm);
+    weft_request_t *request = NULL;
+    if (test_rank() == 1)
+        CHECK_OK(weft_barrier(comm, &WEFT_OPTS(.request = &request)));
+    test_barrier();
+    if (test_rank() == 0) {
+        CHECK_OK(weft_mem_free(comm, memory));
+        CHECK_STATUS(
+            weft_mem_alloc(comm, (size_t)1 << 50, &WEFT_OPTS(.memory = test_gpu_memory()), &memory),
+            WEFT_ERR_NO_MEMORY);
+        AWAIT_COUNTS(counts.allocations == 0);
+        CHECK_EQUAL(test_gpu_counts().early_releases, 0);
+    }
+    CHECK_OK(test_rank() ? weft_wait(request) : weft_barrier(comm, NULL));
+}
+
+/* Rank 1 holds a stream, and so dies without having answered. */
+static void lose_the_peer(weft_comm_t *comm)
+{
+    void *memory = mapped_by_peer(comm);
+    if (test_rank() == 1)
+        CHECK_OK(weft_recv(comm, NULL, 0, 0, 1, NULL, &WEFT_OPTS(.stream = test_stream_create())));
+    test_barrier();
+    if (test_rank() == 1)
+        test_flag_wait(0, 1);
+    CHECK_OK(weft_mem_free(comm, memory));
+    test_signal(1, SIGKILL);
+    AWAIT_COUNTS(counts.allocations == 0);
+    CHECK_STATUS(weft_barrier(comm, NULL), WEFT_ERR_PEER);
+}
+
+void peers_keep_no_memory_for_good(void)
+{
+    run_on_gpus("aa", run_out_while_peer_waits, "WEFT_NET=shm");
+    run_on_gpus("aa", lose_the_peer, "WEFT_NET=shm");
+}
+
 /* Each buffer takes the address of the last, which tells rank 1 that this is gone. */
 static void outrun_the_closing(weft_comm_t *comm)
 {
@@ -262,10 +314,23 @@ static void outrun_the_closing(weft_comm_t *comm)
     }
 }
 
+/* One mapping is past the bound by itself, but nothing keeps it from being closed. */
+static void replace_a_huge_buffer(weft_comm_t *comm)
+{
+    for (uint64_t round = 1; round <= 2; round++) {
+        void *buffer = test_gpu_alloc(test_rank() ? MIB : 1100 * MIB);
+        CHECK_OK(test_rank() ? weft_recv(comm, buffer, MIB, 0, 0, NULL, NULL)
+                             : weft_send(comm, buffer, MIB, 1, 0, NULL));
+        CHECK_EQUAL(test_gpu_counts().ipc_opens, test_rank() ? round : 0);
+        test_gpu_free(buffer);
+    }
+}
+
 void stale_mappings_are_bounded(void)
 {
     test_run_t *run = run_on_gpus("aa", outrun_the_closing, "WEFT_NET=shm");
     CHECK_CONTAINS(test_job_stderr(run, 1), "let the GPU catch up");
+    run_on_gpus("aa", replace_a_huge_buffer, "WEFT_NET=shm");
 }
 
 /* The driver would wait for the stream that the first job holds, and that for the later send. */

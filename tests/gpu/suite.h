@@ -54,6 +54,7 @@ void allocations_are_device_memory(void);
 void nothing_is_left_in_the_driver(void);
 void busy_gpu_holds_up_no_call(void);
 void mapped_memory_outlasts_its_mappings(void);
+void peers_keep_no_memory_for_good(void);
 void stale_mappings_are_bounded(void);
 void jobs_of_a_process_mind_each_other(void);
 
