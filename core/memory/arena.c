@@ -119,8 +119,8 @@ weft_status_t weft_mem_alloc(weft_comm_t *comm, size_t bytes, const weft_opts_t 
     weft_opts_t options;
     status = options_read(comm->context, "mem_alloc", opts, &options);
     if (status == WEFT_OK && (options.request || options.stream))
-        status =
-            error_set(WEFT_ERR_INVALID, "mem_alloc never waits, and takes no request or stream");
+        status = error_set(WEFT_ERR_INVALID,
+                           "mem_alloc is a local call, and takes no request or stream");
     else if (status == WEFT_OK && !bytes)
         *ptr = NULL;
     else if (status == WEFT_OK && options.memory > WEFT_MEMORY_HOST)
