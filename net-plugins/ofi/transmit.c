@@ -3,6 +3,7 @@
 #include "ofi.h"
 
 #include <rdma/fi_tagged.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Sends of one endpoint that the provider may hold, so that a stalled peer cannot take them all. */
@@ -105,6 +106,24 @@ void transmit_frame(endpoint_t *endpoint, frame_type_t type, const void *body, s
     submit(endpoint, work);
 }
 
+/* The cache of `verbs` registers all memory for writing, so what is read-only leaves as a copy. */
+static int take_piece(endpoint_t *endpoint, void *piece, size_t bytes, work_t **work)
+{
+    int error = work_take_payload(endpoint, WORK_SEND_PAYLOAD, piece, bytes, work);
+    if (error != -EFAULT)
+        return error;
+    void *copy = malloc(bytes);
+    if (!copy)
+        return -FI_ENOMEM;
+    memcpy(copy, piece, bytes);
+    error = work_take_payload(endpoint, WORK_SEND_PAYLOAD, copy, bytes, work);
+    if (error)
+        free(copy);
+    else
+        (*work)->stash = copy;
+    return error;
+}
+
 static void send_piece(endpoint_t *endpoint, weft_net_op_t *op, uint64_t offset, size_t bytes,
                        uint64_t tag_count)
 {
@@ -112,8 +131,7 @@ static void send_piece(endpoint_t *endpoint, weft_net_op_t *op, uint64_t offset,
 
     if (endpoint->cause[0])
         return;
-    int error =
-        work_take_payload(endpoint, WORK_SEND_PAYLOAD, (char *)op->buffer + offset, bytes, &work);
+    int error = take_piece(endpoint, (char *)op->buffer + offset, bytes, &work);
     if (error) {
         endpoint_fail_to(endpoint, "register a buffer to send", error);
         return;

@@ -109,6 +109,8 @@ static int region_open(struct fid *domain, const void *base, size_t bytes, uint6
     CHECK(domain && base && bytes && !offset && !flags && key <= UINT8_MAX);
     if (fake.refuses_payloads && access != (FI_SEND | FI_RECV))
         return -FI_ENOMEM;
+    if (base == fake.read_only)
+        return -EFAULT;
     LIST_FOREACH (region, &regions, list)
         if (region->mr.key == key)
             return -FI_ENOKEY;

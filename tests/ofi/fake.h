@@ -11,6 +11,7 @@
 typedef struct fake {
     bool enabled;
     bool refuses_payloads; /* registering for one direction gives ENOMEM */
+    const void *read_only; /* registering there gives EFAULT, as the cache of `verbs` does */
     bool ails;             /* the event queue has an error */
     size_t registrations_made, registrations_open;
 } fake_t;

@@ -139,6 +139,18 @@ static void check_registrations_end_with_their_memory(weft_comm_t *comm)
     CHECK(!fake_is_registered(memory));
 }
 
+/* The longer is pulled, and only its first piece is refused. */
+static void check_read_only_buffers(weft_comm_t *comm)
+{
+    char *memory = test_malloc(MIB);
+
+    fake.read_only = test_rank() == 0 ? memory : NULL;
+    send_across(comm, memory, 20000, 4);
+    send_across(comm, memory, MIB, 5);
+    fake.read_only = NULL;
+    free(memory);
+}
+
 /* More than there is room or credit for, so that they pile up and complete out of order. */
 static void check_order_of_a_burst(weft_comm_t *comm)
 {
@@ -178,6 +190,7 @@ static void obey_the_rules(void)
     }
     CHECK_CONTAINS(weft_comm_net(comm, (test_rank() + 1) % test_ranks()), "ofi");
     check_registrations_end_with_their_memory(comm);
+    check_read_only_buffers(comm);
     check_order_of_a_burst(comm);
     CHECK_OK(weft_barrier(comm, NULL));
     test_barrier();
