@@ -34,13 +34,15 @@ static const option_t defaults[] = {
     {"USE_MT_MUTEX", "y"}, /* with its own thread UCX would share a spin lock */
     {"TCP_CONN_NB", "y"},
     {"TCP_CM_REUSEADDR", "y"},
+    /* Above RDMA_EAGER_BYTES, as the new protocols crash if they cannot register an eager payload.
+     * On TCP they would allocate a memory handle for each small send. */
+    {"ZCOPY_THRESH", "8k"},
 };
 
 static const option_t defaults_without_rdma[] = {
     {"CM_USE_ALL_DEVICES", "n"}, /* keeps to the route that is known to work */
     {"TCP_PREFER_DEFAULT", "n"}, /* so the routing table need not be read */
-    {"ZCOPY_THRESH", "8k"}, /* else new versions allocate a memory handle for each small send */
-    {"RCACHE_ENABLE", "n"}, /* nothing is registered */
+    {"RCACHE_ENABLE", "n"},      /* nothing is registered */
 };
 
 static const option_t segments[] = {

@@ -8,8 +8,9 @@
 #include <string.h>
 
 #define VARIABLE "UCX_NET_DEVICES"
+#define MOST_NAMES 64 /* UCX aborts on a longer list of devices */
 
-/* The user's list, in its two kinds. Only the name of an RDMA port has a colon. */
+/* The user's list, in its two kinds. `ports` also has RDMA devices, which stand for all theirs. */
 typedef struct wishes {
     bool given, excludes;
     char interfaces[LIST_BYTES], ports[LIST_BYTES];
@@ -49,7 +50,8 @@ static void read_wishes(wishes_t *wishes)
     wishes->excludes = *text == '^';
     snprintf(copy, sizeof(copy), "%s", text + wishes->excludes);
     for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest))
-        list_add(strchr(item, ':') ? wishes->ports : wishes->interfaces, item);
+        list_add(strchr(item, ':') || rdma_port_state(item, 1) ? wishes->ports : wishes->interfaces,
+                 item);
 }
 
 static weft_status_t choose_interfaces(const weft_host_t *host, const weft_job_t *job,
@@ -95,7 +97,8 @@ static weft_status_t choose_ports(const weft_host_t *host, const weft_job_t *job
         rdma_port_t state;
         for (int port = 1; (state = rdma_port_state(found[i].name, port)); port++) {
             snprintf(name, sizeof(name), "%.*s:%d", RDMA_NAME_BYTES, found[i].name, port);
-            if (list_has(wishes->ports, name) == all_but)
+            if ((list_has(wishes->ports, name) || list_has(wishes->ports, found[i].name)) ==
+                all_but)
                 continue;
             matched = true;
             if (state != RDMA_PORT_ACTIVE) {
@@ -114,6 +117,11 @@ static weft_status_t choose_ports(const weft_host_t *host, const weft_job_t *job
                           VARIABLE "=%s names no RDMA port of this host; write them as mlx5_0:1, "
                                    "with a name from " RDMA_CLASS_FOLDER,
                           getenv(VARIABLE));
+    if (devices->interfaces + devices->rdma_ports > MOST_NAMES)
+        return host->fail(WEFT_ERR_INVALID,
+                          "UCX takes at most %d interfaces and RDMA ports, and there are %zu; name "
+                          "those to use in " VARIABLE,
+                          MOST_NAMES, devices->interfaces + devices->rdma_ports);
     return WEFT_OK;
 }
 

@@ -106,7 +106,7 @@ static bool is_using_buffers(const endpoint_t *endpoint)
     const transfer_t *transfer;
 
     LIST_EACH (transfer, &endpoint->running)
-        if (!transfer->by_rendezvous || !endpoint->net->devices.rdma_ports)
+        if (!transfer->lends_buffer || !endpoint->net->devices.rdma_ports)
             return true;
     return endpoint->rma_link && rma_is_running(endpoint->rma_link);
 }

@@ -1,14 +1,18 @@
 /* Sending, and the end of a send or a fetch. */
 #include "ucx.h"
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void transfer_prepare(transfer_t *transfer, endpoint_t *endpoint)
 {
     transfer->endpoint = endpoint;
     transfer->request = NULL;
-    transfer->ended = transfer->by_rendezvous = false;
+    transfer->ended = transfer->lends_buffer = false;
 }
 
 weft_status_t transfer_started(transfer_t *transfer, ucs_status_ptr_t request, uint64_t *done)
@@ -59,28 +63,88 @@ static void on_sent(void *request, ucs_status_t status, void *state)
     transfer_ended(transfer, status, &transfer->endpoint->done.sent);
 }
 
+static void *copying_start(void *context, const void *op, size_t count)
+{
+    (void)context, (void)count;
+    return (void *)op;
+}
+
+static size_t copying_length(void *op)
+{
+    return ((const weft_net_op_t *)op)->length;
+}
+
+static size_t copying_pack(void *state, size_t offset, void *to, size_t room)
+{
+    const weft_net_op_t *op = state;
+    size_t bytes = room < op->length - offset ? room : op->length - offset;
+
+    memcpy(to, (const char *)op->buffer + offset, bytes);
+    return bytes;
+}
+
+static void copying_finish(void *op)
+{
+    (void)op;
+}
+
+ucs_status_t send_make_copying(ucp_datatype_t *datatype)
+{
+    static const ucp_generic_dt_ops_t operations = {.start_pack = copying_start,
+                                                    .packed_size = copying_length,
+                                                    .pack = copying_pack,
+                                                    .finish = copying_finish};
+
+    return ucp_dt_create_generic(&operations, NULL, datatype);
+}
+
+/* The kernel adds 0 to the word, atomically, or says that it cannot. */
+static bool is_read_only(uintptr_t address)
+{
+    uint32_t unwatched = 0;
+
+    return syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, NULL,
+                   address - address % sizeof(uint32_t),
+                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0 &&
+           errno == EFAULT;
+}
+
+/* UCP registers the buffer of a rendezvous for writing. It finds out that it cannot only when the
+ * peer has answered, and then fails the send or aborts the process. */
+static bool must_copy(const net_t *net, const weft_net_op_t *op)
+{
+    uintptr_t start = (uintptr_t)op->buffer;
+
+    return net->devices.rdma_ports && (is_read_only(start + sizeof(uint32_t)) ||
+                                       is_read_only(start + op->length - sizeof(uint32_t)));
+}
+
 weft_status_t send_message(endpoint_t *endpoint, weft_net_op_t *op)
 {
+    const net_t *net = endpoint->net;
     transfer_t *transfer = transfer_of(op);
+    bool eager = op->length <= net->eager_bytes, copies = !eager && must_copy(net, op);
     const ucp_request_param_t params = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK |
-                        UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-        .flags = op->length <= endpoint->net->eager_bytes ? UCP_AM_SEND_FLAG_EAGER
-                                                          : UCP_AM_SEND_FLAG_RNDV,
+                        UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE |
+                        (copies ? UCP_OP_ATTR_FIELD_DATATYPE : 0),
+        .flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV,
         .cb.send = on_sent,
+        .datatype = net->copying,
         .user_data = transfer,
         .memory_type = UCS_MEMORY_TYPE_HOST};
 
     if (endpoint->cause[0])
         return WEFT_PENDING;
     transfer_prepare(transfer, endpoint);
-    transfer->by_rendezvous = params.flags & UCP_AM_SEND_FLAG_RNDV;
+    transfer->lends_buffer = !eager && !copies;
     transfer->frame.key = endpoint->peer_key;
     transfer->frame.sequence = endpoint->next_sent++;
     memcpy(transfer->frame.header, op->header, sizeof(op->header));
-    ucs_status_ptr_t request = ucp_am_send_nbx(
-        endpoint->connection, FRAME_MESSAGE, &transfer->frame,
-        offsetof(message_t, header) + op->header_bytes, op->buffer, op->length, &params);
+    ucs_status_ptr_t request =
+        ucp_am_send_nbx(endpoint->connection, FRAME_MESSAGE, &transfer->frame,
+                        offsetof(message_t, header) + op->header_bytes, copies ? op : op->buffer,
+                        copies ? 1 : op->length, &params);
     return transfer_started(transfer, request, &endpoint->done.sent);
 }
 

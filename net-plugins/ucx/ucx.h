@@ -33,7 +33,7 @@ typedef struct transfer {
     endpoint_t *endpoint;
     void *request; /* NULL until the call that starts it has returned */
     bool ended;
-    bool by_rendezvous; /* of a send */
+    bool lends_buffer;  /* of a send: by rendezvous, in which the peer may read it */
     uint64_t announced; /* of a fetch: the length of the payload */
     message_t frame;    /* of a send */
 } transfer_t;
@@ -109,7 +109,7 @@ struct net {
     complaint_t complaint;
     ucp_context_h context;
     ucp_worker_h worker; /* NULL until the first endpoint */
-    ucp_datatype_t truncating;
+    ucp_datatype_t truncating, copying;
     int event_fd;
     size_t eager_bytes;
     bool in_progress; /* the slot of that name is running, so the core may be called back */
@@ -232,6 +232,8 @@ ucs_sock_addr_t socket_address(size_t family, const inet_address_t *address, uin
 weft_status_t send_message(endpoint_t *endpoint, weft_net_op_t *op);
 /* Sends a copy of a frame that has no payload. */
 void send_frame(endpoint_t *endpoint, frame_type_t type, const void *frame, size_t bytes);
+/* A datatype whose buffer is a send, and which UCP does not register. */
+ucs_status_t send_make_copying(ucp_datatype_t *datatype);
 void transfer_prepare(transfer_t *transfer, endpoint_t *endpoint);
 /* Takes what UCP gave for a send or a fetch, and returns as those slots do. */
 weft_status_t transfer_started(transfer_t *transfer, ucs_status_ptr_t request, uint64_t *done);

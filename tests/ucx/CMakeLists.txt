@@ -27,6 +27,8 @@ weft_add_guest_test(ucx-rma LONG ENVIRONMENT WEFT_NET=ucx ${no_atomics}
 weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
 target_include_directories(test-ucx SYSTEM PRIVATE ${UCX_INCLUDE_DIRS})
 weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})
+weft_add_guest_test(ucx-read-only LONG ENVIRONMENT WEFT_NET=ucx
+                    COMMAND $<TARGET_FILE:test-ucx> read_only_buffers_are_sent)
 
 # This program loads UCX before it could be given a setting.
 if(no_hooks)

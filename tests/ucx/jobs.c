@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <ucp/api/ucp_version.h>
 #include <unistd.h>
@@ -31,6 +32,23 @@ static void exchange(weft_comm_t *comm)
     CHECK(strcmp(weft_comm_net(comm, peer), "ucx") == 0);
     free(out);
     free(in);
+}
+
+/* It takes an RDMA port to get this wrong. */
+static void read_only_buffers_are_sent(weft_comm_t *comm)
+{
+    static const size_t sizes[] = {4000, 8000, 20000, LARGE};
+    char *buffer = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    CHECK(buffer != MAP_FAILED);
+    test_fill(buffer, LARGE, (uint64_t)test_rank());
+    CHECK(test_rank() == 1 || !mprotect(buffer, LARGE, PROT_READ));
+    for (size_t i = 0; i < TEST_COUNT(sizes); i++) {
+        CHECK_OK(test_rank() == 0 ? weft_send(comm, buffer, sizes[i], 1, 0, NULL)
+                                  : weft_recv(comm, buffer, sizes[i], 0, 0, NULL, NULL));
+        CHECK_FILLED(buffer, sizes[i], 0);
+    }
+    munmap(buffer, LARGE);
 }
 
 /* ---- Detection ---- */
@@ -132,6 +150,23 @@ static void bad_variables_are_named(void)
         snprintf(settings, sizeof(settings), "WEFT_NET=ucx %s", variables[i]);
         test_job_run(&(test_job_t){1, .main = fail_to_start, .settings = settings});
     }
+}
+
+static void a_device_stands_for_its_ports(void)
+{
+    test_job_run(&(test_job_t){2, exchange, .before_init = give_rank_1_ports, .hosts = "ab",
+                               .settings = "WEFT_NET=ucx UCX_NET_DEVICES=^mlx5_0,mlx5_1"});
+}
+
+static void too_many_ports_are_refused(void)
+{
+    test_enter_namespaces(CLONE_NEWNS);
+    CHECK(!mount("tmpfs", "/sys/class", "tmpfs", 0, NULL));
+    make_up_device("mlx5_0", "0x15b3");
+    CHECK(!test_shell("cd /sys/class/infiniband && for i in $(seq 63); do ln -s mlx5_0 mlx5_$i; "
+                      "done"));
+    expected_complaint = "at most 64";
+    test_job_run(&(test_job_t){1, .main = fail_to_start, .settings = "WEFT_NET=ucx"});
 }
 
 static void fail_to_make_a_context(weft_comm_t *comm)
@@ -339,10 +374,13 @@ static void linger_in_exit(void)
 }
 
 static const test_case_t cases[] = {
+    TEST_ON_RANKS(read_only_buffers_are_sent, 2, .job.settings = "WEFT_NET=ucx"),
     TEST_SUPERVISED(only_efa_loads_ucx),
     TEST_SUPERVISED(hosts_with_and_without_rdma_do_not_meet),
     TEST_SUPERVISED(transports_without_rdma_leave_the_ports_out),
     TEST_SUPERVISED(bad_variables_are_named),
+    TEST_SUPERVISED(a_device_stands_for_its_ports),
+    TEST_SUPERVISED(too_many_ports_are_refused),
     TEST_SUPERVISED(unusable_protocols_are_refused),
     TEST_SUPERVISED(a_file_does_not_change_the_protocols),
     TEST_SUPERVISED(loopback_jobs_stay_on_loopback),

@@ -211,8 +211,9 @@ static void fetch_may_fail_at_once(void)
     rig_stop();
 }
 
-/* These two stand between the engine and UCP. */
+/* These three stand between the engine and UCP. */
 static int keys_destroyed, keys_destroyed_at_close;
+static const void *read_only;
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
@@ -226,6 +227,36 @@ ucs_status_ptr_t ucp_ep_close_nbx(ucp_ep_h ep, const ucp_request_param_t *param)
 {
     keys_destroyed_at_close = keys_destroyed;
     return REAL(ucp_ep_close_nbx)(ep, param);
+}
+
+ucs_status_ptr_t ucp_am_send_nbx(ucp_ep_h ep, unsigned id, const void *header, size_t header_length,
+                                 const void *buffer, size_t count, const ucp_request_param_t *param)
+{
+    CHECK_THAT(!count || buffer != read_only, "UCP would register read-only memory");
+    return REAL(ucp_am_send_nbx)(ep, id, header, header_length, buffer, count, param);
+}
+
+static void read_only_buffer_is_copied(void)
+{
+    const size_t bytes = 3 * MAX_EAGER_BYTES + 1;
+    uint8_t *out = map_buffer(), *in = map_buffer();
+    rig_op_t send, fetch;
+    rig_pair_t pair;
+
+    rig_start();
+    rig_open(pair);
+    rig_connect(pair);
+    test_fill(out, bytes, 1);
+    CHECK(!mprotect(out, HUGE_BYTES, PROT_READ));
+    read_only = out;
+    pair[0].endpoint->net->devices.rdma_ports = 1;
+    rig_send(&pair[0], &send, 0, out, bytes);
+    RIG_UNTIL(pair[1].messages);
+    rig_fetch(&pair[1], &fetch, pair[1].tickets[0], in, bytes);
+    RIG_UNTIL(send.done && fetch.done);
+    CHECK_FILLED(in, bytes, 1);
+    rig_close(pair);
+    rig_stop();
 }
 
 static void keys_are_destroyed_before_their_endpoint(void)
@@ -268,6 +299,7 @@ static const test_case_t cases[] = {
     TEST_SUPERVISED(closing_stops_a_transfer_and_no_other),
     TEST_SUPERVISED(dropped_ticket_does_not_end_the_send),
     TEST_SUPERVISED(fetch_may_fail_at_once),
+    TEST_SUPERVISED(read_only_buffer_is_copied),
     TEST_SUPERVISED(keys_are_destroyed_before_their_endpoint),
 };
 
