@@ -18,6 +18,7 @@
 #define KEY "weft.ticket"
 #define POLL_MICROSECONDS 1000
 #define LINGER_MICROSECONDS 100000
+#define GET_SECONDS 10
 #define FENCE_PENDING 1 /* no status of PMIx is positive */
 
 static px_calls_t pmix;
@@ -129,15 +130,25 @@ static weft_status_t begin_use(px_process_t *self, bool more_follows)
     return check(status, "PMIx_Init");
 }
 
-/* Gives a string, if that is the `type`, for the caller to free. */
+/* Gives a string, if that is the `type`, for the caller to free. A server would wait without end
+ * for a key that another host never puts. It cannot be told to answer at once: Open MPI 5's then
+ * misses keys that the fence has collected. */
 static weft_status_t get(px_process_t owner, uint32_t rank, const char *key, uint16_t type,
                          px_value_t *value)
 {
+    static const px_option_t bound = {PX_KEY_TIMEOUT,
+                                      .value = {PX_TYPE_INT, .number = GET_SECONDS}};
     px_value_t *found = NULL;
     owner.rank = rank;
-    weft_status_t status = check(pmix.get(&owner, key, NULL, 0, &found), "PMIx_Get");
-    if (status != WEFT_OK)
-        return status;
+    int got = pmix.get(&owner, key, &bound, 1, &found);
+    if (got != PX_SUCCESS && rank != PX_WHOLE_JOB)
+        return error_set(WEFT_ERR_SYSTEM,
+                         "PMIx's fence brought nothing from weft on rank %u (%s); call "
+                         "weft_comm_init and MPI_Init in the same order on all ranks, or set "
+                         "WEFT_ROOT to a host:port of rank 0",
+                         rank, pmix.status_name(got));
+    if (got != PX_SUCCESS)
+        return check(got, "PMIx_Get");
     *value = *found;
     free(found);
     if (value->type != type)
@@ -200,7 +211,7 @@ static weft_status_t begin_fence(int rank, char *text)
 
 static weft_status_t receive(char text[COURIER_TEXT_BYTES])
 {
-    px_value_t value;
+    px_value_t value = {0};
     weft_status_t status = get(fence_self, 0, KEY, PX_TYPE_STRING, &value);
     if (status != WEFT_OK)
         return status;

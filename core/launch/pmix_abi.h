@@ -15,8 +15,10 @@
 #define PX_SCOPE_GLOBAL 3
 #define PX_TYPE_BOOL 1
 #define PX_TYPE_STRING 3
+#define PX_TYPE_INT 6
 #define PX_TYPE_UINT32 14
 #define PX_KEY_COLLECT "pmix.collect"
+#define PX_KEY_TIMEOUT "pmix.timeout" /* in seconds */
 #define PX_KEY_JOB_SIZE "pmix.job.size"
 #define PX_KEY_LOCAL_SIZE "pmix.local.size"
 

@@ -36,8 +36,10 @@ static void constants_are_the_same(void **state)
     assert_int_equal(PX_SCOPE_GLOBAL, PMIX_GLOBAL);
     assert_int_equal(PX_TYPE_BOOL, PMIX_BOOL);
     assert_int_equal(PX_TYPE_STRING, PMIX_STRING);
+    assert_int_equal(PX_TYPE_INT, PMIX_INT);
     assert_int_equal(PX_TYPE_UINT32, PMIX_UINT32);
     assert_string_equal(PX_KEY_COLLECT, PMIX_COLLECT_DATA);
+    assert_string_equal(PX_KEY_TIMEOUT, PMIX_TIMEOUT);
     assert_string_equal(PX_KEY_JOB_SIZE, PMIX_JOB_SIZE);
     assert_string_equal(PX_KEY_LOCAL_SIZE, PMIX_LOCAL_SIZE);
 }

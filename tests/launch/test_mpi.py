@@ -116,6 +116,14 @@ class OpenMpi(EitherMpi, LaunchTest):
         errors = self.call(PROBE, *steps, PMIX_NAMESPACE="gone", PMIX_RANK="0").stderr
         self.assertEqual(errors.count("PMIx_Init failed"), 2)
 
+    def test_a_fence_of_rank_0s_mpi_brings_no_ticket(self):
+        script = f"""
+            [ ${self.rank_variable} = 0 ] && exec {self.mpi_probe()} mpi-init
+            exec {PROBE}"""
+        hosts = ["--host", "node1:1,node2:1", "--mca", "plm_rsh_agent", remote_shell()]
+        errors = self.stderr_of(*self.local(2), *hosts, "sh", "-c", script)
+        self.assertIn("in the same order", errors)
+
     def test_without_the_library_one_host_meets_by_variables(self):
         self.launch(PAIR, *self.local(2), *self.without_pmix(), PROBE, by="variables")
 
