@@ -48,13 +48,24 @@
     <elf-symbol name="abi_weft_get" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_action_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_config_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_counter" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_descriptor_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_flush" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_get" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_open" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_put" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_put_value" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_read" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_reset" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_ring_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_signal" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_signal_add" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_state_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_status" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_tally_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_tickets_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+    <elf-symbol name="abi_weft_gin_wait" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_wait_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_waiter_t" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
     <elf-symbol name="abi_weft_gin_win" size="8" type="object-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -1264,7 +1275,7 @@
         <var-decl name="vtable" type-id="type-id-29" visibility="default" />
       </data-member>
     </class-decl>
-    <class-decl name="weft_plugin_report" size-in-bits="576" is-struct="yes" visibility="default" id="type-id-174">
+    <class-decl name="weft_plugin_report" size-in-bits="640" is-struct="yes" visibility="default" id="type-id-174">
       <data-member access="public" layout-offset-in-bits="0">
         <var-decl name="size" type-id="type-id-27" visibility="default" />
       </data-member>
@@ -1294,6 +1305,12 @@
       </data-member>
       <data-member access="public" layout-offset-in-bits="544">
         <var-decl name="chosen" type-id="type-id-24" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="576">
+        <var-decl name="broken" type-id="type-id-24" visibility="default" />
+      </data-member>
+      <data-member access="public" layout-offset-in-bits="608">
+        <var-decl name="reserved" type-id="type-id-24" visibility="default" />
       </data-member>
     </class-decl>
     <class-decl name="weft_probe" size-in-bits="8640" is-struct="yes" visibility="default" id="type-id-175">
@@ -1950,67 +1967,67 @@
     <pointer-type-def type-id="type-id-407" size-in-bits="64" id="type-id-408" />
     <pointer-type-def type-id="type-id-409" size-in-bits="64" id="type-id-212" />
     <pointer-type-def type-id="type-id-410" size-in-bits="64" id="type-id-411" />
-    <pointer-type-def type-id="type-id-412" size-in-bits="64" id="type-id-67" />
-    <pointer-type-def type-id="type-id-413" size-in-bits="64" id="type-id-89" />
-    <pointer-type-def type-id="type-id-414" size-in-bits="64" id="type-id-87" />
-    <pointer-type-def type-id="type-id-415" size-in-bits="64" id="type-id-416" />
+    <pointer-type-def type-id="type-id-412" size-in-bits="64" id="type-id-413" />
+    <pointer-type-def type-id="type-id-414" size-in-bits="64" id="type-id-67" />
+    <pointer-type-def type-id="type-id-415" size-in-bits="64" id="type-id-89" />
+    <pointer-type-def type-id="type-id-416" size-in-bits="64" id="type-id-87" />
     <pointer-type-def type-id="type-id-417" size-in-bits="64" id="type-id-418" />
     <pointer-type-def type-id="type-id-419" size-in-bits="64" id="type-id-420" />
     <pointer-type-def type-id="type-id-421" size-in-bits="64" id="type-id-422" />
     <pointer-type-def type-id="type-id-423" size-in-bits="64" id="type-id-424" />
     <pointer-type-def type-id="type-id-425" size-in-bits="64" id="type-id-426" />
-    <pointer-type-def type-id="type-id-427" size-in-bits="64" id="type-id-94" />
-    <pointer-type-def type-id="type-id-428" size-in-bits="64" id="type-id-83" />
-    <pointer-type-def type-id="type-id-429" size-in-bits="64" id="type-id-96" />
-    <pointer-type-def type-id="type-id-430" size-in-bits="64" id="type-id-90" />
-    <pointer-type-def type-id="type-id-431" size-in-bits="64" id="type-id-98" />
-    <pointer-type-def type-id="type-id-432" size-in-bits="64" id="type-id-85" />
-    <pointer-type-def type-id="type-id-433" size-in-bits="64" id="type-id-97" />
-    <pointer-type-def type-id="type-id-434" size-in-bits="64" id="type-id-88" />
-    <pointer-type-def type-id="type-id-435" size-in-bits="64" id="type-id-129" />
-    <pointer-type-def type-id="type-id-436" size-in-bits="64" id="type-id-52" />
-    <pointer-type-def type-id="type-id-437" size-in-bits="64" id="type-id-79" />
-    <pointer-type-def type-id="type-id-438" size-in-bits="64" id="type-id-191" />
-    <pointer-type-def type-id="type-id-439" size-in-bits="64" id="type-id-173" />
-    <pointer-type-def type-id="type-id-440" size-in-bits="64" id="type-id-128" />
-    <pointer-type-def type-id="type-id-441" size-in-bits="64" id="type-id-131" />
-    <pointer-type-def type-id="type-id-442" size-in-bits="64" id="type-id-127" />
-    <pointer-type-def type-id="type-id-443" size-in-bits="64" id="type-id-68" />
-    <pointer-type-def type-id="type-id-444" size-in-bits="64" id="type-id-445" />
-    <pointer-type-def type-id="type-id-446" size-in-bits="64" id="type-id-447" />
-    <pointer-type-def type-id="type-id-448" size-in-bits="64" id="type-id-449" />
-    <pointer-type-def type-id="type-id-450" size-in-bits="64" id="type-id-180" />
-    <pointer-type-def type-id="type-id-451" size-in-bits="64" id="type-id-124" />
-    <pointer-type-def type-id="type-id-452" size-in-bits="64" id="type-id-57" />
-    <pointer-type-def type-id="type-id-453" size-in-bits="64" id="type-id-56" />
-    <pointer-type-def type-id="type-id-454" size-in-bits="64" id="type-id-209" />
-    <pointer-type-def type-id="type-id-455" size-in-bits="64" id="type-id-210" />
-    <pointer-type-def type-id="type-id-456" size-in-bits="64" id="type-id-55" />
-    <pointer-type-def type-id="type-id-457" size-in-bits="64" id="type-id-156" />
-    <pointer-type-def type-id="type-id-458" size-in-bits="64" id="type-id-192" />
-    <pointer-type-def type-id="type-id-459" size-in-bits="64" id="type-id-161" />
-    <pointer-type-def type-id="type-id-460" size-in-bits="64" id="type-id-80" />
-    <pointer-type-def type-id="type-id-461" size-in-bits="64" id="type-id-93" />
-    <pointer-type-def type-id="type-id-462" size-in-bits="64" id="type-id-159" />
-    <pointer-type-def type-id="type-id-463" size-in-bits="64" id="type-id-92" />
-    <pointer-type-def type-id="type-id-464" size-in-bits="64" id="type-id-157" />
-    <pointer-type-def type-id="type-id-465" size-in-bits="64" id="type-id-195" />
-    <pointer-type-def type-id="type-id-466" size-in-bits="64" id="type-id-95" />
-    <pointer-type-def type-id="type-id-467" size-in-bits="64" id="type-id-91" />
-    <pointer-type-def type-id="type-id-468" size-in-bits="64" id="type-id-82" />
-    <pointer-type-def type-id="type-id-469" size-in-bits="64" id="type-id-158" />
-    <pointer-type-def type-id="type-id-470" size-in-bits="64" id="type-id-193" />
-    <pointer-type-def type-id="type-id-471" size-in-bits="64" id="type-id-194" />
-    <pointer-type-def type-id="type-id-472" size-in-bits="64" id="type-id-198" />
-    <pointer-type-def type-id="type-id-473" size-in-bits="64" id="type-id-474" />
-    <pointer-type-def type-id="type-id-475" size-in-bits="64" id="type-id-476" />
-    <pointer-type-def type-id="type-id-477" size-in-bits="64" id="type-id-478" />
-    <pointer-type-def type-id="type-id-479" size-in-bits="64" id="type-id-480" />
-    <pointer-type-def type-id="type-id-481" size-in-bits="64" id="type-id-482" />
-    <pointer-type-def type-id="type-id-483" size-in-bits="64" id="type-id-484" />
-    <pointer-type-def type-id="type-id-485" size-in-bits="64" id="type-id-486" />
-    <pointer-type-def type-id="type-id-487" size-in-bits="64" id="type-id-488" />
-    <pointer-type-def type-id="type-id-489" size-in-bits="64" id="type-id-490" />
+    <pointer-type-def type-id="type-id-427" size-in-bits="64" id="type-id-428" />
+    <pointer-type-def type-id="type-id-429" size-in-bits="64" id="type-id-94" />
+    <pointer-type-def type-id="type-id-430" size-in-bits="64" id="type-id-83" />
+    <pointer-type-def type-id="type-id-431" size-in-bits="64" id="type-id-96" />
+    <pointer-type-def type-id="type-id-432" size-in-bits="64" id="type-id-90" />
+    <pointer-type-def type-id="type-id-433" size-in-bits="64" id="type-id-98" />
+    <pointer-type-def type-id="type-id-434" size-in-bits="64" id="type-id-85" />
+    <pointer-type-def type-id="type-id-435" size-in-bits="64" id="type-id-97" />
+    <pointer-type-def type-id="type-id-436" size-in-bits="64" id="type-id-88" />
+    <pointer-type-def type-id="type-id-437" size-in-bits="64" id="type-id-438" />
+    <pointer-type-def type-id="type-id-439" size-in-bits="64" id="type-id-440" />
+    <pointer-type-def type-id="type-id-441" size-in-bits="64" id="type-id-442" />
+    <pointer-type-def type-id="type-id-443" size-in-bits="64" id="type-id-444" />
+    <pointer-type-def type-id="type-id-445" size-in-bits="64" id="type-id-446" />
+    <pointer-type-def type-id="type-id-447" size-in-bits="64" id="type-id-448" />
+    <pointer-type-def type-id="type-id-449" size-in-bits="64" id="type-id-450" />
+    <pointer-type-def type-id="type-id-451" size-in-bits="64" id="type-id-452" />
+    <pointer-type-def type-id="type-id-453" size-in-bits="64" id="type-id-129" />
+    <pointer-type-def type-id="type-id-454" size-in-bits="64" id="type-id-52" />
+    <pointer-type-def type-id="type-id-455" size-in-bits="64" id="type-id-79" />
+    <pointer-type-def type-id="type-id-456" size-in-bits="64" id="type-id-191" />
+    <pointer-type-def type-id="type-id-457" size-in-bits="64" id="type-id-173" />
+    <pointer-type-def type-id="type-id-458" size-in-bits="64" id="type-id-128" />
+    <pointer-type-def type-id="type-id-459" size-in-bits="64" id="type-id-131" />
+    <pointer-type-def type-id="type-id-460" size-in-bits="64" id="type-id-127" />
+    <pointer-type-def type-id="type-id-461" size-in-bits="64" id="type-id-68" />
+    <pointer-type-def type-id="type-id-462" size-in-bits="64" id="type-id-463" />
+    <pointer-type-def type-id="type-id-464" size-in-bits="64" id="type-id-465" />
+    <pointer-type-def type-id="type-id-466" size-in-bits="64" id="type-id-467" />
+    <pointer-type-def type-id="type-id-468" size-in-bits="64" id="type-id-180" />
+    <pointer-type-def type-id="type-id-469" size-in-bits="64" id="type-id-124" />
+    <pointer-type-def type-id="type-id-470" size-in-bits="64" id="type-id-57" />
+    <pointer-type-def type-id="type-id-471" size-in-bits="64" id="type-id-56" />
+    <pointer-type-def type-id="type-id-472" size-in-bits="64" id="type-id-209" />
+    <pointer-type-def type-id="type-id-473" size-in-bits="64" id="type-id-210" />
+    <pointer-type-def type-id="type-id-474" size-in-bits="64" id="type-id-55" />
+    <pointer-type-def type-id="type-id-475" size-in-bits="64" id="type-id-156" />
+    <pointer-type-def type-id="type-id-476" size-in-bits="64" id="type-id-192" />
+    <pointer-type-def type-id="type-id-477" size-in-bits="64" id="type-id-161" />
+    <pointer-type-def type-id="type-id-478" size-in-bits="64" id="type-id-80" />
+    <pointer-type-def type-id="type-id-479" size-in-bits="64" id="type-id-93" />
+    <pointer-type-def type-id="type-id-480" size-in-bits="64" id="type-id-159" />
+    <pointer-type-def type-id="type-id-481" size-in-bits="64" id="type-id-92" />
+    <pointer-type-def type-id="type-id-482" size-in-bits="64" id="type-id-157" />
+    <pointer-type-def type-id="type-id-483" size-in-bits="64" id="type-id-195" />
+    <pointer-type-def type-id="type-id-484" size-in-bits="64" id="type-id-95" />
+    <pointer-type-def type-id="type-id-485" size-in-bits="64" id="type-id-91" />
+    <pointer-type-def type-id="type-id-486" size-in-bits="64" id="type-id-82" />
+    <pointer-type-def type-id="type-id-487" size-in-bits="64" id="type-id-158" />
+    <pointer-type-def type-id="type-id-488" size-in-bits="64" id="type-id-193" />
+    <pointer-type-def type-id="type-id-489" size-in-bits="64" id="type-id-194" />
+    <pointer-type-def type-id="type-id-490" size-in-bits="64" id="type-id-198" />
     <pointer-type-def type-id="type-id-491" size-in-bits="64" id="type-id-492" />
     <pointer-type-def type-id="type-id-493" size-in-bits="64" id="type-id-494" />
     <pointer-type-def type-id="type-id-495" size-in-bits="64" id="type-id-496" />
@@ -2041,262 +2058,282 @@
     <pointer-type-def type-id="type-id-545" size-in-bits="64" id="type-id-546" />
     <pointer-type-def type-id="type-id-547" size-in-bits="64" id="type-id-548" />
     <pointer-type-def type-id="type-id-549" size-in-bits="64" id="type-id-550" />
+    <pointer-type-def type-id="type-id-551" size-in-bits="64" id="type-id-552" />
+    <pointer-type-def type-id="type-id-553" size-in-bits="64" id="type-id-554" />
+    <pointer-type-def type-id="type-id-555" size-in-bits="64" id="type-id-556" />
+    <pointer-type-def type-id="type-id-557" size-in-bits="64" id="type-id-558" />
+    <pointer-type-def type-id="type-id-559" size-in-bits="64" id="type-id-560" />
+    <pointer-type-def type-id="type-id-561" size-in-bits="64" id="type-id-562" />
+    <pointer-type-def type-id="type-id-563" size-in-bits="64" id="type-id-564" />
+    <pointer-type-def type-id="type-id-565" size-in-bits="64" id="type-id-566" />
+    <pointer-type-def type-id="type-id-567" size-in-bits="64" id="type-id-568" />
     <pointer-type-def type-id="type-id-75" size-in-bits="64" id="type-id-183" />
     <pointer-type-def type-id="type-id-28" size-in-bits="64" id="type-id-105" />
-    <pointer-type-def type-id="type-id-551" size-in-bits="64" id="type-id-86" />
-    <pointer-type-def type-id="type-id-552" size-in-bits="64" id="type-id-84" />
-    <pointer-type-def type-id="type-id-553" size-in-bits="64" id="type-id-39" />
-    <pointer-type-def type-id="type-id-554" size-in-bits="64" id="type-id-40" />
-    <pointer-type-def type-id="type-id-555" size-in-bits="64" id="type-id-38" />
-    <pointer-type-def type-id="type-id-556" size-in-bits="64" id="type-id-69" />
-    <pointer-type-def type-id="type-id-557" size-in-bits="64" id="type-id-70" />
-    <pointer-type-def type-id="type-id-558" size-in-bits="64" id="type-id-126" />
-    <pointer-type-def type-id="type-id-559" size-in-bits="64" id="type-id-123" />
-    <pointer-type-def type-id="type-id-560" size-in-bits="64" id="type-id-73" />
-    <pointer-type-def type-id="type-id-561" size-in-bits="64" id="type-id-147" />
-    <pointer-type-def type-id="type-id-562" size-in-bits="64" id="type-id-148" />
-    <pointer-type-def type-id="type-id-563" size-in-bits="64" id="type-id-143" />
-    <pointer-type-def type-id="type-id-564" size-in-bits="64" id="type-id-179" />
-    <pointer-type-def type-id="type-id-565" size-in-bits="64" id="type-id-53" />
-    <pointer-type-def type-id="type-id-566" size-in-bits="64" id="type-id-140" />
-    <pointer-type-def type-id="type-id-567" size-in-bits="64" id="type-id-58" />
-    <pointer-type-def type-id="type-id-568" size-in-bits="64" id="type-id-164" />
-    <pointer-type-def type-id="type-id-569" size-in-bits="64" id="type-id-213" />
-    <pointer-type-def type-id="type-id-570" size-in-bits="64" id="type-id-138" />
-    <pointer-type-def type-id="type-id-571" size-in-bits="64" id="type-id-139" />
-    <pointer-type-def type-id="type-id-572" size-in-bits="64" id="type-id-162" />
-    <pointer-type-def type-id="type-id-573" size-in-bits="64" id="type-id-196" />
-    <pointer-type-def type-id="type-id-574" size-in-bits="64" id="type-id-199" />
-    <pointer-type-def type-id="type-id-575" size-in-bits="64" id="type-id-197" />
-    <pointer-type-def type-id="type-id-576" size-in-bits="64" id="type-id-43" />
-    <pointer-type-def type-id="type-id-577" size-in-bits="64" id="type-id-146" />
-    <pointer-type-def type-id="type-id-578" size-in-bits="64" id="type-id-145" />
-    <pointer-type-def type-id="type-id-579" size-in-bits="64" id="type-id-29" />
-    <pointer-type-def type-id="type-id-580" size-in-bits="64" id="type-id-72" />
-    <pointer-type-def type-id="type-id-29" size-in-bits="64" id="type-id-581" />
-    <pointer-type-def type-id="type-id-224" size-in-bits="64" id="type-id-582" />
-    <pointer-type-def type-id="type-id-225" size-in-bits="64" id="type-id-583" />
-    <pointer-type-def type-id="type-id-226" size-in-bits="64" id="type-id-584" />
-    <qualified-type-def type-id="type-id-584" const="yes" id="type-id-585" />
-    <pointer-type-def type-id="type-id-585" size-in-bits="64" id="type-id-586" />
-    <pointer-type-def type-id="type-id-227" size-in-bits="64" id="type-id-587" />
-    <pointer-type-def type-id="type-id-41" size-in-bits="64" id="type-id-588" />
-    <pointer-type-def type-id="type-id-228" size-in-bits="64" id="type-id-589" />
-    <pointer-type-def type-id="type-id-229" size-in-bits="64" id="type-id-590" />
-    <pointer-type-def type-id="type-id-230" size-in-bits="64" id="type-id-591" />
-    <pointer-type-def type-id="type-id-46" size-in-bits="64" id="type-id-592" />
-    <pointer-type-def type-id="type-id-232" size-in-bits="64" id="type-id-593" />
-    <pointer-type-def type-id="type-id-593" size-in-bits="64" id="type-id-594" />
-    <pointer-type-def type-id="type-id-233" size-in-bits="64" id="type-id-595" />
-    <pointer-type-def type-id="type-id-234" size-in-bits="64" id="type-id-596" />
-    <pointer-type-def type-id="type-id-235" size-in-bits="64" id="type-id-597" />
-    <pointer-type-def type-id="type-id-236" size-in-bits="64" id="type-id-598" />
-    <pointer-type-def type-id="type-id-237" size-in-bits="64" id="type-id-599" />
-    <pointer-type-def type-id="type-id-239" size-in-bits="64" id="type-id-600" />
-    <pointer-type-def type-id="type-id-240" size-in-bits="64" id="type-id-601" />
-    <pointer-type-def type-id="type-id-241" size-in-bits="64" id="type-id-602" />
+    <pointer-type-def type-id="type-id-569" size-in-bits="64" id="type-id-86" />
+    <pointer-type-def type-id="type-id-570" size-in-bits="64" id="type-id-84" />
+    <pointer-type-def type-id="type-id-571" size-in-bits="64" id="type-id-39" />
+    <pointer-type-def type-id="type-id-572" size-in-bits="64" id="type-id-40" />
+    <pointer-type-def type-id="type-id-573" size-in-bits="64" id="type-id-38" />
+    <pointer-type-def type-id="type-id-574" size-in-bits="64" id="type-id-69" />
+    <pointer-type-def type-id="type-id-575" size-in-bits="64" id="type-id-70" />
+    <pointer-type-def type-id="type-id-576" size-in-bits="64" id="type-id-126" />
+    <pointer-type-def type-id="type-id-577" size-in-bits="64" id="type-id-123" />
+    <pointer-type-def type-id="type-id-578" size-in-bits="64" id="type-id-73" />
+    <pointer-type-def type-id="type-id-579" size-in-bits="64" id="type-id-147" />
+    <pointer-type-def type-id="type-id-580" size-in-bits="64" id="type-id-148" />
+    <pointer-type-def type-id="type-id-581" size-in-bits="64" id="type-id-143" />
+    <pointer-type-def type-id="type-id-582" size-in-bits="64" id="type-id-179" />
+    <pointer-type-def type-id="type-id-583" size-in-bits="64" id="type-id-53" />
+    <pointer-type-def type-id="type-id-584" size-in-bits="64" id="type-id-140" />
+    <pointer-type-def type-id="type-id-585" size-in-bits="64" id="type-id-58" />
+    <pointer-type-def type-id="type-id-586" size-in-bits="64" id="type-id-164" />
+    <pointer-type-def type-id="type-id-587" size-in-bits="64" id="type-id-213" />
+    <pointer-type-def type-id="type-id-588" size-in-bits="64" id="type-id-138" />
+    <pointer-type-def type-id="type-id-589" size-in-bits="64" id="type-id-139" />
+    <pointer-type-def type-id="type-id-590" size-in-bits="64" id="type-id-162" />
+    <pointer-type-def type-id="type-id-591" size-in-bits="64" id="type-id-196" />
+    <pointer-type-def type-id="type-id-592" size-in-bits="64" id="type-id-199" />
+    <pointer-type-def type-id="type-id-593" size-in-bits="64" id="type-id-197" />
+    <pointer-type-def type-id="type-id-594" size-in-bits="64" id="type-id-43" />
+    <pointer-type-def type-id="type-id-595" size-in-bits="64" id="type-id-146" />
+    <pointer-type-def type-id="type-id-596" size-in-bits="64" id="type-id-145" />
+    <pointer-type-def type-id="type-id-597" size-in-bits="64" id="type-id-29" />
+    <pointer-type-def type-id="type-id-598" size-in-bits="64" id="type-id-72" />
+    <pointer-type-def type-id="type-id-29" size-in-bits="64" id="type-id-599" />
+    <pointer-type-def type-id="type-id-224" size-in-bits="64" id="type-id-600" />
+    <pointer-type-def type-id="type-id-225" size-in-bits="64" id="type-id-601" />
+    <pointer-type-def type-id="type-id-226" size-in-bits="64" id="type-id-602" />
+    <qualified-type-def type-id="type-id-602" const="yes" id="type-id-603" />
+    <pointer-type-def type-id="type-id-603" size-in-bits="64" id="type-id-604" />
+    <pointer-type-def type-id="type-id-227" size-in-bits="64" id="type-id-605" />
+    <pointer-type-def type-id="type-id-41" size-in-bits="64" id="type-id-606" />
+    <pointer-type-def type-id="type-id-228" size-in-bits="64" id="type-id-607" />
+    <pointer-type-def type-id="type-id-229" size-in-bits="64" id="type-id-608" />
+    <pointer-type-def type-id="type-id-230" size-in-bits="64" id="type-id-609" />
+    <pointer-type-def type-id="type-id-46" size-in-bits="64" id="type-id-610" />
+    <pointer-type-def type-id="type-id-232" size-in-bits="64" id="type-id-611" />
+    <pointer-type-def type-id="type-id-611" size-in-bits="64" id="type-id-612" />
+    <pointer-type-def type-id="type-id-233" size-in-bits="64" id="type-id-613" />
+    <pointer-type-def type-id="type-id-234" size-in-bits="64" id="type-id-614" />
+    <pointer-type-def type-id="type-id-235" size-in-bits="64" id="type-id-615" />
+    <pointer-type-def type-id="type-id-236" size-in-bits="64" id="type-id-616" />
+    <pointer-type-def type-id="type-id-237" size-in-bits="64" id="type-id-617" />
+    <pointer-type-def type-id="type-id-239" size-in-bits="64" id="type-id-618" />
+    <pointer-type-def type-id="type-id-240" size-in-bits="64" id="type-id-619" />
+    <pointer-type-def type-id="type-id-241" size-in-bits="64" id="type-id-620" />
     <pointer-type-def type-id="type-id-242" size-in-bits="64" id="type-id-103" />
     <pointer-type-def type-id="type-id-243" size-in-bits="64" id="type-id-102" />
     <pointer-type-def type-id="type-id-244" size-in-bits="64" id="type-id-100" />
-    <pointer-type-def type-id="type-id-245" size-in-bits="64" id="type-id-603" />
-    <pointer-type-def type-id="type-id-246" size-in-bits="64" id="type-id-604" />
+    <pointer-type-def type-id="type-id-245" size-in-bits="64" id="type-id-621" />
+    <pointer-type-def type-id="type-id-246" size-in-bits="64" id="type-id-622" />
     <pointer-type-def type-id="type-id-247" size-in-bits="64" id="type-id-101" />
-    <pointer-type-def type-id="type-id-248" size-in-bits="64" id="type-id-605" />
-    <pointer-type-def type-id="type-id-249" size-in-bits="64" id="type-id-606" />
-    <pointer-type-def type-id="type-id-250" size-in-bits="64" id="type-id-607" />
-    <pointer-type-def type-id="type-id-251" size-in-bits="64" id="type-id-608" />
-    <pointer-type-def type-id="type-id-252" size-in-bits="64" id="type-id-609" />
-    <pointer-type-def type-id="type-id-253" size-in-bits="64" id="type-id-610" />
-    <pointer-type-def type-id="type-id-254" size-in-bits="64" id="type-id-611" />
-    <pointer-type-def type-id="type-id-171" size-in-bits="64" id="type-id-612" />
-    <pointer-type-def type-id="type-id-255" size-in-bits="64" id="type-id-613" />
-    <pointer-type-def type-id="type-id-30" size-in-bits="64" id="type-id-614" />
-    <pointer-type-def type-id="type-id-257" size-in-bits="64" id="type-id-615" />
-    <pointer-type-def type-id="type-id-615" size-in-bits="64" id="type-id-616" />
-    <pointer-type-def type-id="type-id-258" size-in-bits="64" id="type-id-617" />
-    <pointer-type-def type-id="type-id-259" size-in-bits="64" id="type-id-618" />
-    <pointer-type-def type-id="type-id-260" size-in-bits="64" id="type-id-619" />
-    <pointer-type-def type-id="type-id-261" size-in-bits="64" id="type-id-620" />
-    <pointer-type-def type-id="type-id-621" size-in-bits="64" id="type-id-144" />
-    <pointer-type-def type-id="type-id-262" size-in-bits="64" id="type-id-622" />
-    <pointer-type-def type-id="type-id-48" size-in-bits="64" id="type-id-623" />
-    <pointer-type-def type-id="type-id-263" size-in-bits="64" id="type-id-624" />
-    <pointer-type-def type-id="type-id-264" size-in-bits="64" id="type-id-625" />
-    <pointer-type-def type-id="type-id-265" size-in-bits="64" id="type-id-626" />
-    <pointer-type-def type-id="type-id-266" size-in-bits="64" id="type-id-627" />
-    <pointer-type-def type-id="type-id-267" size-in-bits="64" id="type-id-628" />
-    <pointer-type-def type-id="type-id-268" size-in-bits="64" id="type-id-629" />
-    <pointer-type-def type-id="type-id-270" size-in-bits="64" id="type-id-630" />
-    <pointer-type-def type-id="type-id-271" size-in-bits="64" id="type-id-631" />
-    <pointer-type-def type-id="type-id-273" size-in-bits="64" id="type-id-632" />
-    <pointer-type-def type-id="type-id-632" size-in-bits="64" id="type-id-167" />
-    <pointer-type-def type-id="type-id-186" size-in-bits="64" id="type-id-633" />
-    <pointer-type-def type-id="type-id-274" size-in-bits="64" id="type-id-634" />
-    <pointer-type-def type-id="type-id-275" size-in-bits="64" id="type-id-635" />
-    <pointer-type-def type-id="type-id-276" size-in-bits="64" id="type-id-636" />
-    <pointer-type-def type-id="type-id-277" size-in-bits="64" id="type-id-637" />
-    <pointer-type-def type-id="type-id-278" size-in-bits="64" id="type-id-638" />
-    <pointer-type-def type-id="type-id-280" size-in-bits="64" id="type-id-639" />
-    <pointer-type-def type-id="type-id-639" size-in-bits="64" id="type-id-640" />
-    <pointer-type-def type-id="type-id-281" size-in-bits="64" id="type-id-641" />
-    <pointer-type-def type-id="type-id-282" size-in-bits="64" id="type-id-642" />
+    <pointer-type-def type-id="type-id-248" size-in-bits="64" id="type-id-623" />
+    <pointer-type-def type-id="type-id-249" size-in-bits="64" id="type-id-624" />
+    <pointer-type-def type-id="type-id-250" size-in-bits="64" id="type-id-625" />
+    <pointer-type-def type-id="type-id-251" size-in-bits="64" id="type-id-626" />
+    <pointer-type-def type-id="type-id-252" size-in-bits="64" id="type-id-627" />
+    <pointer-type-def type-id="type-id-253" size-in-bits="64" id="type-id-628" />
+    <pointer-type-def type-id="type-id-254" size-in-bits="64" id="type-id-629" />
+    <pointer-type-def type-id="type-id-171" size-in-bits="64" id="type-id-630" />
+    <pointer-type-def type-id="type-id-255" size-in-bits="64" id="type-id-631" />
+    <pointer-type-def type-id="type-id-30" size-in-bits="64" id="type-id-632" />
+    <pointer-type-def type-id="type-id-257" size-in-bits="64" id="type-id-633" />
+    <pointer-type-def type-id="type-id-633" size-in-bits="64" id="type-id-634" />
+    <pointer-type-def type-id="type-id-258" size-in-bits="64" id="type-id-635" />
+    <pointer-type-def type-id="type-id-259" size-in-bits="64" id="type-id-636" />
+    <pointer-type-def type-id="type-id-260" size-in-bits="64" id="type-id-637" />
+    <pointer-type-def type-id="type-id-261" size-in-bits="64" id="type-id-638" />
+    <pointer-type-def type-id="type-id-639" size-in-bits="64" id="type-id-144" />
+    <pointer-type-def type-id="type-id-262" size-in-bits="64" id="type-id-640" />
+    <pointer-type-def type-id="type-id-48" size-in-bits="64" id="type-id-641" />
+    <pointer-type-def type-id="type-id-263" size-in-bits="64" id="type-id-642" />
+    <pointer-type-def type-id="type-id-264" size-in-bits="64" id="type-id-643" />
+    <pointer-type-def type-id="type-id-265" size-in-bits="64" id="type-id-644" />
+    <pointer-type-def type-id="type-id-266" size-in-bits="64" id="type-id-645" />
+    <pointer-type-def type-id="type-id-267" size-in-bits="64" id="type-id-646" />
+    <pointer-type-def type-id="type-id-268" size-in-bits="64" id="type-id-647" />
+    <pointer-type-def type-id="type-id-270" size-in-bits="64" id="type-id-648" />
+    <pointer-type-def type-id="type-id-271" size-in-bits="64" id="type-id-649" />
+    <pointer-type-def type-id="type-id-273" size-in-bits="64" id="type-id-650" />
+    <pointer-type-def type-id="type-id-650" size-in-bits="64" id="type-id-167" />
+    <pointer-type-def type-id="type-id-186" size-in-bits="64" id="type-id-651" />
+    <pointer-type-def type-id="type-id-274" size-in-bits="64" id="type-id-652" />
+    <pointer-type-def type-id="type-id-275" size-in-bits="64" id="type-id-653" />
+    <pointer-type-def type-id="type-id-276" size-in-bits="64" id="type-id-654" />
+    <pointer-type-def type-id="type-id-277" size-in-bits="64" id="type-id-655" />
+    <pointer-type-def type-id="type-id-278" size-in-bits="64" id="type-id-656" />
+    <pointer-type-def type-id="type-id-280" size-in-bits="64" id="type-id-657" />
+    <pointer-type-def type-id="type-id-657" size-in-bits="64" id="type-id-658" />
+    <pointer-type-def type-id="type-id-281" size-in-bits="64" id="type-id-659" />
+    <pointer-type-def type-id="type-id-282" size-in-bits="64" id="type-id-660" />
     <pointer-type-def type-id="type-id-283" size-in-bits="64" id="type-id-187" />
-    <pointer-type-def type-id="type-id-284" size-in-bits="64" id="type-id-643" />
-    <pointer-type-def type-id="type-id-285" size-in-bits="64" id="type-id-644" />
-    <pointer-type-def type-id="type-id-286" size-in-bits="64" id="type-id-645" />
-    <pointer-type-def type-id="type-id-203" size-in-bits="64" id="type-id-646" />
-    <pointer-type-def type-id="type-id-287" size-in-bits="64" id="type-id-647" />
-    <pointer-type-def type-id="type-id-288" size-in-bits="64" id="type-id-648" />
-    <pointer-type-def type-id="type-id-177" size-in-bits="64" id="type-id-649" />
-    <pointer-type-def type-id="type-id-289" size-in-bits="64" id="type-id-650" />
-    <pointer-type-def type-id="type-id-290" size-in-bits="64" id="type-id-651" />
-    <pointer-type-def type-id="type-id-47" size-in-bits="64" id="type-id-652" />
-    <pointer-type-def type-id="type-id-291" size-in-bits="64" id="type-id-653" />
-    <pointer-type-def type-id="type-id-293" size-in-bits="64" id="type-id-654" />
-    <pointer-type-def type-id="type-id-654" size-in-bits="64" id="type-id-655" />
+    <pointer-type-def type-id="type-id-284" size-in-bits="64" id="type-id-661" />
+    <pointer-type-def type-id="type-id-285" size-in-bits="64" id="type-id-662" />
+    <pointer-type-def type-id="type-id-286" size-in-bits="64" id="type-id-663" />
+    <pointer-type-def type-id="type-id-203" size-in-bits="64" id="type-id-664" />
+    <pointer-type-def type-id="type-id-287" size-in-bits="64" id="type-id-665" />
+    <pointer-type-def type-id="type-id-288" size-in-bits="64" id="type-id-666" />
+    <pointer-type-def type-id="type-id-177" size-in-bits="64" id="type-id-667" />
+    <pointer-type-def type-id="type-id-289" size-in-bits="64" id="type-id-668" />
+    <pointer-type-def type-id="type-id-290" size-in-bits="64" id="type-id-669" />
+    <pointer-type-def type-id="type-id-47" size-in-bits="64" id="type-id-670" />
+    <pointer-type-def type-id="type-id-291" size-in-bits="64" id="type-id-671" />
+    <pointer-type-def type-id="type-id-293" size-in-bits="64" id="type-id-672" />
+    <pointer-type-def type-id="type-id-672" size-in-bits="64" id="type-id-673" />
     <class-decl name="weft_comm" is-struct="yes" visibility="default" is-declaration-only="yes" id="type-id-231" />
     <class-decl name="weft_mesh" is-struct="yes" visibility="default" is-declaration-only="yes" id="type-id-256" />
     <class-decl name="weft_request" is-struct="yes" visibility="default" is-declaration-only="yes" id="type-id-272" />
     <class-decl name="weft_rma" is-struct="yes" visibility="default" is-declaration-only="yes" id="type-id-279" />
     <class-decl name="weft_win" is-struct="yes" visibility="default" is-declaration-only="yes" id="type-id-292" />
-    <type-decl name="variadic parameter type" id="type-id-656" />
-    <type-decl name="void" id="type-id-579" />
-    <var-decl name="abi_weft_allgather" type-id="type-id-512" mangled-name="abi_weft_allgather" visibility="default" elf-symbol-id="abi_weft_allgather" />
-    <var-decl name="abi_weft_allgatherv" type-id="type-id-510" mangled-name="abi_weft_allgatherv" visibility="default" elf-symbol-id="abi_weft_allgatherv" />
-    <var-decl name="abi_weft_allreduce" type-id="type-id-516" mangled-name="abi_weft_allreduce" visibility="default" elf-symbol-id="abi_weft_allreduce" />
-    <var-decl name="abi_weft_alltoall" type-id="type-id-512" mangled-name="abi_weft_alltoall" visibility="default" elf-symbol-id="abi_weft_alltoall" />
-    <var-decl name="abi_weft_alltoallv" type-id="type-id-494" mangled-name="abi_weft_alltoallv" visibility="default" elf-symbol-id="abi_weft_alltoallv" />
-    <var-decl name="abi_weft_barrier" type-id="type-id-476" mangled-name="abi_weft_barrier" visibility="default" elf-symbol-id="abi_weft_barrier" />
-    <var-decl name="abi_weft_broadcast" type-id="type-id-506" mangled-name="abi_weft_broadcast" visibility="default" elf-symbol-id="abi_weft_broadcast" />
-    <var-decl name="abi_weft_comm_abort" type-id="type-id-474" mangled-name="abi_weft_comm_abort" visibility="default" elf-symbol-id="abi_weft_comm_abort" />
-    <var-decl name="abi_weft_comm_check" type-id="type-id-474" mangled-name="abi_weft_comm_check" visibility="default" elf-symbol-id="abi_weft_comm_check" />
-    <var-decl name="abi_weft_comm_destroy" type-id="type-id-474" mangled-name="abi_weft_comm_destroy" visibility="default" elf-symbol-id="abi_weft_comm_destroy" />
-    <var-decl name="abi_weft_comm_history" type-id="type-id-420" mangled-name="abi_weft_comm_history" visibility="default" elf-symbol-id="abi_weft_comm_history" />
-    <var-decl name="abi_weft_comm_init" type-id="type-id-426" mangled-name="abi_weft_comm_init" visibility="default" elf-symbol-id="abi_weft_comm_init" />
+    <type-decl name="variadic parameter type" id="type-id-674" />
+    <type-decl name="void" id="type-id-597" />
+    <var-decl name="abi_weft_allgather" type-id="type-id-530" mangled-name="abi_weft_allgather" visibility="default" elf-symbol-id="abi_weft_allgather" />
+    <var-decl name="abi_weft_allgatherv" type-id="type-id-528" mangled-name="abi_weft_allgatherv" visibility="default" elf-symbol-id="abi_weft_allgatherv" />
+    <var-decl name="abi_weft_allreduce" type-id="type-id-534" mangled-name="abi_weft_allreduce" visibility="default" elf-symbol-id="abi_weft_allreduce" />
+    <var-decl name="abi_weft_alltoall" type-id="type-id-530" mangled-name="abi_weft_alltoall" visibility="default" elf-symbol-id="abi_weft_alltoall" />
+    <var-decl name="abi_weft_alltoallv" type-id="type-id-512" mangled-name="abi_weft_alltoallv" visibility="default" elf-symbol-id="abi_weft_alltoallv" />
+    <var-decl name="abi_weft_barrier" type-id="type-id-494" mangled-name="abi_weft_barrier" visibility="default" elf-symbol-id="abi_weft_barrier" />
+    <var-decl name="abi_weft_broadcast" type-id="type-id-524" mangled-name="abi_weft_broadcast" visibility="default" elf-symbol-id="abi_weft_broadcast" />
+    <var-decl name="abi_weft_comm_abort" type-id="type-id-492" mangled-name="abi_weft_comm_abort" visibility="default" elf-symbol-id="abi_weft_comm_abort" />
+    <var-decl name="abi_weft_comm_check" type-id="type-id-492" mangled-name="abi_weft_comm_check" visibility="default" elf-symbol-id="abi_weft_comm_check" />
+    <var-decl name="abi_weft_comm_destroy" type-id="type-id-492" mangled-name="abi_weft_comm_destroy" visibility="default" elf-symbol-id="abi_weft_comm_destroy" />
+    <var-decl name="abi_weft_comm_history" type-id="type-id-422" mangled-name="abi_weft_comm_history" visibility="default" elf-symbol-id="abi_weft_comm_history" />
+    <var-decl name="abi_weft_comm_init" type-id="type-id-428" mangled-name="abi_weft_comm_init" visibility="default" elf-symbol-id="abi_weft_comm_init" />
     <var-decl name="abi_weft_comm_job_rank" type-id="type-id-403" mangled-name="abi_weft_comm_job_rank" visibility="default" elf-symbol-id="abi_weft_comm_job_rank" />
     <var-decl name="abi_weft_comm_net" type-id="type-id-316" mangled-name="abi_weft_comm_net" visibility="default" elf-symbol-id="abi_weft_comm_net" />
-    <var-decl name="abi_weft_comm_peer_stats" type-id="type-id-416" mangled-name="abi_weft_comm_peer_stats" visibility="default" elf-symbol-id="abi_weft_comm_peer_stats" />
-    <var-decl name="abi_weft_comm_progress" type-id="type-id-490" mangled-name="abi_weft_comm_progress" visibility="default" elf-symbol-id="abi_weft_comm_progress" />
+    <var-decl name="abi_weft_comm_peer_stats" type-id="type-id-418" mangled-name="abi_weft_comm_peer_stats" visibility="default" elf-symbol-id="abi_weft_comm_peer_stats" />
+    <var-decl name="abi_weft_comm_progress" type-id="type-id-508" mangled-name="abi_weft_comm_progress" visibility="default" elf-symbol-id="abi_weft_comm_progress" />
     <var-decl name="abi_weft_comm_rank" type-id="type-id-401" mangled-name="abi_weft_comm_rank" visibility="default" elf-symbol-id="abi_weft_comm_rank" />
-    <var-decl name="abi_weft_comm_route" type-id="type-id-418" mangled-name="abi_weft_comm_route" visibility="default" elf-symbol-id="abi_weft_comm_route" />
-    <var-decl name="abi_weft_comm_set_tuner" type-id="type-id-480" mangled-name="abi_weft_comm_set_tuner" visibility="default" elf-symbol-id="abi_weft_comm_set_tuner" />
-    <var-decl name="abi_weft_comm_shrink" type-id="type-id-478" mangled-name="abi_weft_comm_shrink" visibility="default" elf-symbol-id="abi_weft_comm_shrink" />
+    <var-decl name="abi_weft_comm_route" type-id="type-id-420" mangled-name="abi_weft_comm_route" visibility="default" elf-symbol-id="abi_weft_comm_route" />
+    <var-decl name="abi_weft_comm_set_tuner" type-id="type-id-498" mangled-name="abi_weft_comm_set_tuner" visibility="default" elf-symbol-id="abi_weft_comm_set_tuner" />
+    <var-decl name="abi_weft_comm_shrink" type-id="type-id-496" mangled-name="abi_weft_comm_shrink" visibility="default" elf-symbol-id="abi_weft_comm_shrink" />
     <var-decl name="abi_weft_comm_size" type-id="type-id-401" mangled-name="abi_weft_comm_size" visibility="default" elf-symbol-id="abi_weft_comm_size" />
-    <var-decl name="abi_weft_comm_split" type-id="type-id-486" mangled-name="abi_weft_comm_split" visibility="default" elf-symbol-id="abi_weft_comm_split" />
-    <var-decl name="abi_weft_comm_stats" type-id="type-id-422" mangled-name="abi_weft_comm_stats" visibility="default" elf-symbol-id="abi_weft_comm_stats" />
-    <var-decl name="abi_weft_compare_swap" type-id="type-id-542" mangled-name="abi_weft_compare_swap" visibility="default" elf-symbol-id="abi_weft_compare_swap" />
-    <var-decl name="abi_weft_counter_read" type-id="type-id-538" mangled-name="abi_weft_counter_read" visibility="default" elf-symbol-id="abi_weft_counter_read" />
-    <var-decl name="abi_weft_counter_reset" type-id="type-id-532" mangled-name="abi_weft_counter_reset" visibility="default" elf-symbol-id="abi_weft_counter_reset" />
-    <var-decl name="abi_weft_counter_wait" type-id="type-id-536" mangled-name="abi_weft_counter_wait" visibility="default" elf-symbol-id="abi_weft_counter_wait" />
-    <var-decl name="abi_weft_fetch_add" type-id="type-id-544" mangled-name="abi_weft_fetch_add" visibility="default" elf-symbol-id="abi_weft_fetch_add" />
-    <var-decl name="abi_weft_flush" type-id="type-id-530" mangled-name="abi_weft_flush" visibility="default" elf-symbol-id="abi_weft_flush" />
-    <var-decl name="abi_weft_gather" type-id="type-id-514" mangled-name="abi_weft_gather" visibility="default" elf-symbol-id="abi_weft_gather" />
-    <var-decl name="abi_weft_gatherv" type-id="type-id-508" mangled-name="abi_weft_gatherv" visibility="default" elf-symbol-id="abi_weft_gatherv" />
-    <var-decl name="abi_weft_get" type-id="type-id-546" mangled-name="abi_weft_get" visibility="default" elf-symbol-id="abi_weft_get" />
-    <var-decl name="abi_weft_gin_open" type-id="type-id-528" mangled-name="abi_weft_gin_open" visibility="default" elf-symbol-id="abi_weft_gin_open" />
-    <var-decl name="abi_weft_gin_win" type-id="type-id-411" mangled-name="abi_weft_gin_win" visibility="default" elf-symbol-id="abi_weft_gin_win" />
-    <var-decl name="abi_weft_inspect" type-id="type-id-424" mangled-name="abi_weft_inspect" visibility="default" elf-symbol-id="abi_weft_inspect" />
+    <var-decl name="abi_weft_comm_split" type-id="type-id-504" mangled-name="abi_weft_comm_split" visibility="default" elf-symbol-id="abi_weft_comm_split" />
+    <var-decl name="abi_weft_comm_stats" type-id="type-id-424" mangled-name="abi_weft_comm_stats" visibility="default" elf-symbol-id="abi_weft_comm_stats" />
+    <var-decl name="abi_weft_compare_swap" type-id="type-id-560" mangled-name="abi_weft_compare_swap" visibility="default" elf-symbol-id="abi_weft_compare_swap" />
+    <var-decl name="abi_weft_counter_read" type-id="type-id-556" mangled-name="abi_weft_counter_read" visibility="default" elf-symbol-id="abi_weft_counter_read" />
+    <var-decl name="abi_weft_counter_reset" type-id="type-id-550" mangled-name="abi_weft_counter_reset" visibility="default" elf-symbol-id="abi_weft_counter_reset" />
+    <var-decl name="abi_weft_counter_wait" type-id="type-id-554" mangled-name="abi_weft_counter_wait" visibility="default" elf-symbol-id="abi_weft_counter_wait" />
+    <var-decl name="abi_weft_fetch_add" type-id="type-id-562" mangled-name="abi_weft_fetch_add" visibility="default" elf-symbol-id="abi_weft_fetch_add" />
+    <var-decl name="abi_weft_flush" type-id="type-id-548" mangled-name="abi_weft_flush" visibility="default" elf-symbol-id="abi_weft_flush" />
+    <var-decl name="abi_weft_gather" type-id="type-id-532" mangled-name="abi_weft_gather" visibility="default" elf-symbol-id="abi_weft_gather" />
+    <var-decl name="abi_weft_gatherv" type-id="type-id-526" mangled-name="abi_weft_gatherv" visibility="default" elf-symbol-id="abi_weft_gatherv" />
+    <var-decl name="abi_weft_get" type-id="type-id-564" mangled-name="abi_weft_get" visibility="default" elf-symbol-id="abi_weft_get" />
+    <var-decl name="abi_weft_gin_open" type-id="type-id-546" mangled-name="abi_weft_gin_open" visibility="default" elf-symbol-id="abi_weft_gin_open" />
+    <var-decl name="abi_weft_gin_win" type-id="type-id-413" mangled-name="abi_weft_gin_win" visibility="default" elf-symbol-id="abi_weft_gin_win" />
+    <var-decl name="abi_weft_inspect" type-id="type-id-426" mangled-name="abi_weft_inspect" visibility="default" elf-symbol-id="abi_weft_inspect" />
     <var-decl name="abi_weft_last_error" type-id="type-id-314" mangled-name="abi_weft_last_error" visibility="default" elf-symbol-id="abi_weft_last_error" />
-    <var-decl name="abi_weft_mem_alloc" type-id="type-id-488" mangled-name="abi_weft_mem_alloc" visibility="default" elf-symbol-id="abi_weft_mem_alloc" />
-    <var-decl name="abi_weft_mem_free" type-id="type-id-492" mangled-name="abi_weft_mem_free" visibility="default" elf-symbol-id="abi_weft_mem_free" />
-    <var-decl name="abi_weft_mesh_comm" type-id="type-id-449" mangled-name="abi_weft_mesh_comm" visibility="default" elf-symbol-id="abi_weft_mesh_comm" />
-    <var-decl name="abi_weft_mesh_coordinate" type-id="type-id-445" mangled-name="abi_weft_mesh_coordinate" visibility="default" elf-symbol-id="abi_weft_mesh_coordinate" />
-    <var-decl name="abi_weft_mesh_create" type-id="type-id-482" mangled-name="abi_weft_mesh_create" visibility="default" elf-symbol-id="abi_weft_mesh_create" />
-    <var-decl name="abi_weft_mesh_destroy" type-id="type-id-520" mangled-name="abi_weft_mesh_destroy" visibility="default" elf-symbol-id="abi_weft_mesh_destroy" />
-    <var-decl name="abi_weft_mesh_shard" type-id="type-id-447" mangled-name="abi_weft_mesh_shard" visibility="default" elf-symbol-id="abi_weft_mesh_shard" />
+    <var-decl name="abi_weft_mem_alloc" type-id="type-id-506" mangled-name="abi_weft_mem_alloc" visibility="default" elf-symbol-id="abi_weft_mem_alloc" />
+    <var-decl name="abi_weft_mem_free" type-id="type-id-510" mangled-name="abi_weft_mem_free" visibility="default" elf-symbol-id="abi_weft_mem_free" />
+    <var-decl name="abi_weft_mesh_comm" type-id="type-id-467" mangled-name="abi_weft_mesh_comm" visibility="default" elf-symbol-id="abi_weft_mesh_comm" />
+    <var-decl name="abi_weft_mesh_coordinate" type-id="type-id-463" mangled-name="abi_weft_mesh_coordinate" visibility="default" elf-symbol-id="abi_weft_mesh_coordinate" />
+    <var-decl name="abi_weft_mesh_create" type-id="type-id-500" mangled-name="abi_weft_mesh_create" visibility="default" elf-symbol-id="abi_weft_mesh_create" />
+    <var-decl name="abi_weft_mesh_destroy" type-id="type-id-538" mangled-name="abi_weft_mesh_destroy" visibility="default" elf-symbol-id="abi_weft_mesh_destroy" />
+    <var-decl name="abi_weft_mesh_shard" type-id="type-id-465" mangled-name="abi_weft_mesh_shard" visibility="default" elf-symbol-id="abi_weft_mesh_shard" />
     <var-decl name="abi_weft_op_name" type-id="type-id-320" mangled-name="abi_weft_op_name" visibility="default" elf-symbol-id="abi_weft_op_name" />
     <var-decl name="abi_weft_plugin_entry" type-id="type-id-383" mangled-name="abi_weft_plugin_entry" visibility="default" elf-symbol-id="abi_weft_plugin_entry" />
-    <var-decl name="abi_weft_put" type-id="type-id-548" mangled-name="abi_weft_put" visibility="default" elf-symbol-id="abi_weft_put" />
-    <var-decl name="abi_weft_put_value" type-id="type-id-540" mangled-name="abi_weft_put_value" visibility="default" elf-symbol-id="abi_weft_put_value" />
-    <var-decl name="abi_weft_recv" type-id="type-id-504" mangled-name="abi_weft_recv" visibility="default" elf-symbol-id="abi_weft_recv" />
-    <var-decl name="abi_weft_reduce" type-id="type-id-518" mangled-name="abi_weft_reduce" visibility="default" elf-symbol-id="abi_weft_reduce" />
-    <var-decl name="abi_weft_reduce_scatter" type-id="type-id-516" mangled-name="abi_weft_reduce_scatter" visibility="default" elf-symbol-id="abi_weft_reduce_scatter" />
-    <var-decl name="abi_weft_reduce_scatterv" type-id="type-id-498" mangled-name="abi_weft_reduce_scatterv" visibility="default" elf-symbol-id="abi_weft_reduce_scatterv" />
-    <var-decl name="abi_weft_rma_create" type-id="type-id-484" mangled-name="abi_weft_rma_create" visibility="default" elf-symbol-id="abi_weft_rma_create" />
-    <var-decl name="abi_weft_rma_destroy" type-id="type-id-526" mangled-name="abi_weft_rma_destroy" visibility="default" elf-symbol-id="abi_weft_rma_destroy" />
+    <var-decl name="abi_weft_put" type-id="type-id-566" mangled-name="abi_weft_put" visibility="default" elf-symbol-id="abi_weft_put" />
+    <var-decl name="abi_weft_put_value" type-id="type-id-558" mangled-name="abi_weft_put_value" visibility="default" elf-symbol-id="abi_weft_put_value" />
+    <var-decl name="abi_weft_recv" type-id="type-id-522" mangled-name="abi_weft_recv" visibility="default" elf-symbol-id="abi_weft_recv" />
+    <var-decl name="abi_weft_reduce" type-id="type-id-536" mangled-name="abi_weft_reduce" visibility="default" elf-symbol-id="abi_weft_reduce" />
+    <var-decl name="abi_weft_reduce_scatter" type-id="type-id-534" mangled-name="abi_weft_reduce_scatter" visibility="default" elf-symbol-id="abi_weft_reduce_scatter" />
+    <var-decl name="abi_weft_reduce_scatterv" type-id="type-id-516" mangled-name="abi_weft_reduce_scatterv" visibility="default" elf-symbol-id="abi_weft_reduce_scatterv" />
+    <var-decl name="abi_weft_rma_create" type-id="type-id-502" mangled-name="abi_weft_rma_create" visibility="default" elf-symbol-id="abi_weft_rma_create" />
+    <var-decl name="abi_weft_rma_destroy" type-id="type-id-544" mangled-name="abi_weft_rma_destroy" visibility="default" elf-symbol-id="abi_weft_rma_destroy" />
     <var-decl name="abi_weft_rma_plugin" type-id="type-id-318" mangled-name="abi_weft_rma_plugin" visibility="default" elf-symbol-id="abi_weft_rma_plugin" />
-    <var-decl name="abi_weft_scatter" type-id="type-id-514" mangled-name="abi_weft_scatter" visibility="default" elf-symbol-id="abi_weft_scatter" />
-    <var-decl name="abi_weft_scatterv" type-id="type-id-496" mangled-name="abi_weft_scatterv" visibility="default" elf-symbol-id="abi_weft_scatterv" />
-    <var-decl name="abi_weft_send" type-id="type-id-502" mangled-name="abi_weft_send" visibility="default" elf-symbol-id="abi_weft_send" />
-    <var-decl name="abi_weft_signal_add" type-id="type-id-534" mangled-name="abi_weft_signal_add" visibility="default" elf-symbol-id="abi_weft_signal_add" />
-    <var-decl name="abi_weft_signal_read" type-id="type-id-538" mangled-name="abi_weft_signal_read" visibility="default" elf-symbol-id="abi_weft_signal_read" />
-    <var-decl name="abi_weft_signal_reset" type-id="type-id-532" mangled-name="abi_weft_signal_reset" visibility="default" elf-symbol-id="abi_weft_signal_reset" />
-    <var-decl name="abi_weft_signal_wait" type-id="type-id-536" mangled-name="abi_weft_signal_wait" visibility="default" elf-symbol-id="abi_weft_signal_wait" />
+    <var-decl name="abi_weft_scatter" type-id="type-id-532" mangled-name="abi_weft_scatter" visibility="default" elf-symbol-id="abi_weft_scatter" />
+    <var-decl name="abi_weft_scatterv" type-id="type-id-514" mangled-name="abi_weft_scatterv" visibility="default" elf-symbol-id="abi_weft_scatterv" />
+    <var-decl name="abi_weft_send" type-id="type-id-520" mangled-name="abi_weft_send" visibility="default" elf-symbol-id="abi_weft_send" />
+    <var-decl name="abi_weft_signal_add" type-id="type-id-552" mangled-name="abi_weft_signal_add" visibility="default" elf-symbol-id="abi_weft_signal_add" />
+    <var-decl name="abi_weft_signal_read" type-id="type-id-556" mangled-name="abi_weft_signal_read" visibility="default" elf-symbol-id="abi_weft_signal_read" />
+    <var-decl name="abi_weft_signal_reset" type-id="type-id-550" mangled-name="abi_weft_signal_reset" visibility="default" elf-symbol-id="abi_weft_signal_reset" />
+    <var-decl name="abi_weft_signal_wait" type-id="type-id-554" mangled-name="abi_weft_signal_wait" visibility="default" elf-symbol-id="abi_weft_signal_wait" />
     <var-decl name="abi_weft_status_name" type-id="type-id-322" mangled-name="abi_weft_status_name" visibility="default" elf-symbol-id="abi_weft_status_name" />
-    <var-decl name="abi_weft_stream_wait" type-id="type-id-524" mangled-name="abi_weft_stream_wait" visibility="default" elf-symbol-id="abi_weft_stream_wait" />
-    <var-decl name="abi_weft_test" type-id="type-id-522" mangled-name="abi_weft_test" visibility="default" elf-symbol-id="abi_weft_test" />
+    <var-decl name="abi_weft_stream_wait" type-id="type-id-542" mangled-name="abi_weft_stream_wait" visibility="default" elf-symbol-id="abi_weft_stream_wait" />
+    <var-decl name="abi_weft_test" type-id="type-id-540" mangled-name="abi_weft_test" visibility="default" elf-symbol-id="abi_weft_test" />
     <var-decl name="abi_weft_type_name" type-id="type-id-324" mangled-name="abi_weft_type_name" visibility="default" elf-symbol-id="abi_weft_type_name" />
     <var-decl name="abi_weft_type_size" type-id="type-id-408" mangled-name="abi_weft_type_size" visibility="default" elf-symbol-id="abi_weft_type_size" />
     <var-decl name="abi_weft_version" type-id="type-id-314" mangled-name="abi_weft_version" visibility="default" elf-symbol-id="abi_weft_version" />
-    <var-decl name="abi_weft_wait" type-id="type-id-522" mangled-name="abi_weft_wait" visibility="default" elf-symbol-id="abi_weft_wait" />
+    <var-decl name="abi_weft_wait" type-id="type-id-540" mangled-name="abi_weft_wait" visibility="default" elf-symbol-id="abi_weft_wait" />
     <var-decl name="abi_weft_win_bytes" type-id="type-id-406" mangled-name="abi_weft_win_bytes" visibility="default" elf-symbol-id="abi_weft_win_bytes" />
-    <var-decl name="abi_weft_win_create" type-id="type-id-500" mangled-name="abi_weft_win_create" visibility="default" elf-symbol-id="abi_weft_win_create" />
-    <var-decl name="abi_weft_win_destroy" type-id="type-id-550" mangled-name="abi_weft_win_destroy" visibility="default" elf-symbol-id="abi_weft_win_destroy" />
-    <var-decl name="abi_weft_allocation_t" type-id="type-id-582" mangled-name="abi_weft_allocation_t" visibility="default" elf-symbol-id="abi_weft_allocation_t" />
-    <var-decl name="abi_weft_coll_call_t" type-id="type-id-583" mangled-name="abi_weft_coll_call_t" visibility="default" elf-symbol-id="abi_weft_coll_call_t" />
-    <var-decl name="abi_weft_coll_choice_t" type-id="type-id-584" mangled-name="abi_weft_coll_choice_t" visibility="default" elf-symbol-id="abi_weft_coll_choice_t" />
-    <var-decl name="abi_weft_coll_host_t" type-id="type-id-587" mangled-name="abi_weft_coll_host_t" visibility="default" elf-symbol-id="abi_weft_coll_host_t" />
-    <var-decl name="abi_weft_coll_message_t" type-id="type-id-589" mangled-name="abi_weft_coll_message_t" visibility="default" elf-symbol-id="abi_weft_coll_message_t" />
-    <var-decl name="abi_weft_coll_shape_t" type-id="type-id-590" mangled-name="abi_weft_coll_shape_t" visibility="default" elf-symbol-id="abi_weft_coll_shape_t" />
-    <var-decl name="abi_weft_coll_vtable_t" type-id="type-id-591" mangled-name="abi_weft_coll_vtable_t" visibility="default" elf-symbol-id="abi_weft_coll_vtable_t" />
-    <var-decl name="abi_weft_collective_t" type-id="type-id-592" mangled-name="abi_weft_collective_t" visibility="default" elf-symbol-id="abi_weft_collective_t" />
-    <var-decl name="abi_weft_config_t" type-id="type-id-595" mangled-name="abi_weft_config_t" visibility="default" elf-symbol-id="abi_weft_config_t" />
-    <var-decl name="abi_weft_device_code_t" type-id="type-id-596" mangled-name="abi_weft_device_code_t" visibility="default" elf-symbol-id="abi_weft_device_code_t" />
-    <var-decl name="abi_weft_device_host_t" type-id="type-id-597" mangled-name="abi_weft_device_host_t" visibility="default" elf-symbol-id="abi_weft_device_host_t" />
-    <var-decl name="abi_weft_device_ref_t" type-id="type-id-598" mangled-name="abi_weft_device_ref_t" visibility="default" elf-symbol-id="abi_weft_device_ref_t" />
-    <var-decl name="abi_weft_device_report_t" type-id="type-id-599" mangled-name="abi_weft_device_report_t" visibility="default" elf-symbol-id="abi_weft_device_report_t" />
-    <var-decl name="abi_weft_device_vtable_t" type-id="type-id-600" mangled-name="abi_weft_device_vtable_t" visibility="default" elf-symbol-id="abi_weft_device_vtable_t" />
-    <var-decl name="abi_weft_gin_action_t" type-id="type-id-601" mangled-name="abi_weft_gin_action_t" visibility="default" elf-symbol-id="abi_weft_gin_action_t" />
-    <var-decl name="abi_weft_gin_config_t" type-id="type-id-602" mangled-name="abi_weft_gin_config_t" visibility="default" elf-symbol-id="abi_weft_gin_config_t" />
+    <var-decl name="abi_weft_win_create" type-id="type-id-518" mangled-name="abi_weft_win_create" visibility="default" elf-symbol-id="abi_weft_win_create" />
+    <var-decl name="abi_weft_win_destroy" type-id="type-id-568" mangled-name="abi_weft_win_destroy" visibility="default" elf-symbol-id="abi_weft_win_destroy" />
+    <var-decl name="abi_weft_allocation_t" type-id="type-id-600" mangled-name="abi_weft_allocation_t" visibility="default" elf-symbol-id="abi_weft_allocation_t" />
+    <var-decl name="abi_weft_coll_call_t" type-id="type-id-601" mangled-name="abi_weft_coll_call_t" visibility="default" elf-symbol-id="abi_weft_coll_call_t" />
+    <var-decl name="abi_weft_coll_choice_t" type-id="type-id-602" mangled-name="abi_weft_coll_choice_t" visibility="default" elf-symbol-id="abi_weft_coll_choice_t" />
+    <var-decl name="abi_weft_coll_host_t" type-id="type-id-605" mangled-name="abi_weft_coll_host_t" visibility="default" elf-symbol-id="abi_weft_coll_host_t" />
+    <var-decl name="abi_weft_coll_message_t" type-id="type-id-607" mangled-name="abi_weft_coll_message_t" visibility="default" elf-symbol-id="abi_weft_coll_message_t" />
+    <var-decl name="abi_weft_coll_shape_t" type-id="type-id-608" mangled-name="abi_weft_coll_shape_t" visibility="default" elf-symbol-id="abi_weft_coll_shape_t" />
+    <var-decl name="abi_weft_coll_vtable_t" type-id="type-id-609" mangled-name="abi_weft_coll_vtable_t" visibility="default" elf-symbol-id="abi_weft_coll_vtable_t" />
+    <var-decl name="abi_weft_collective_t" type-id="type-id-610" mangled-name="abi_weft_collective_t" visibility="default" elf-symbol-id="abi_weft_collective_t" />
+    <var-decl name="abi_weft_config_t" type-id="type-id-613" mangled-name="abi_weft_config_t" visibility="default" elf-symbol-id="abi_weft_config_t" />
+    <var-decl name="abi_weft_device_code_t" type-id="type-id-614" mangled-name="abi_weft_device_code_t" visibility="default" elf-symbol-id="abi_weft_device_code_t" />
+    <var-decl name="abi_weft_device_host_t" type-id="type-id-615" mangled-name="abi_weft_device_host_t" visibility="default" elf-symbol-id="abi_weft_device_host_t" />
+    <var-decl name="abi_weft_device_ref_t" type-id="type-id-616" mangled-name="abi_weft_device_ref_t" visibility="default" elf-symbol-id="abi_weft_device_ref_t" />
+    <var-decl name="abi_weft_device_report_t" type-id="type-id-617" mangled-name="abi_weft_device_report_t" visibility="default" elf-symbol-id="abi_weft_device_report_t" />
+    <var-decl name="abi_weft_device_vtable_t" type-id="type-id-618" mangled-name="abi_weft_device_vtable_t" visibility="default" elf-symbol-id="abi_weft_device_vtable_t" />
+    <var-decl name="abi_weft_gin_action_t" type-id="type-id-619" mangled-name="abi_weft_gin_action_t" visibility="default" elf-symbol-id="abi_weft_gin_action_t" />
+    <var-decl name="abi_weft_gin_config_t" type-id="type-id-620" mangled-name="abi_weft_gin_config_t" visibility="default" elf-symbol-id="abi_weft_gin_config_t" />
     <var-decl name="abi_weft_gin_descriptor_t" type-id="type-id-103" mangled-name="abi_weft_gin_descriptor_t" visibility="default" elf-symbol-id="abi_weft_gin_descriptor_t" />
     <var-decl name="abi_weft_gin_ring_t" type-id="type-id-102" mangled-name="abi_weft_gin_ring_t" visibility="default" elf-symbol-id="abi_weft_gin_ring_t" />
     <var-decl name="abi_weft_gin_state_t" type-id="type-id-100" mangled-name="abi_weft_gin_state_t" visibility="default" elf-symbol-id="abi_weft_gin_state_t" />
-    <var-decl name="abi_weft_gin_t" type-id="type-id-603" mangled-name="abi_weft_gin_t" visibility="default" elf-symbol-id="abi_weft_gin_t" />
-    <var-decl name="abi_weft_gin_tally_t" type-id="type-id-604" mangled-name="abi_weft_gin_tally_t" visibility="default" elf-symbol-id="abi_weft_gin_tally_t" />
+    <var-decl name="abi_weft_gin_t" type-id="type-id-621" mangled-name="abi_weft_gin_t" visibility="default" elf-symbol-id="abi_weft_gin_t" />
+    <var-decl name="abi_weft_gin_tally_t" type-id="type-id-622" mangled-name="abi_weft_gin_tally_t" visibility="default" elf-symbol-id="abi_weft_gin_tally_t" />
     <var-decl name="abi_weft_gin_tickets_t" type-id="type-id-101" mangled-name="abi_weft_gin_tickets_t" visibility="default" elf-symbol-id="abi_weft_gin_tickets_t" />
-    <var-decl name="abi_weft_gin_wait_t" type-id="type-id-605" mangled-name="abi_weft_gin_wait_t" visibility="default" elf-symbol-id="abi_weft_gin_wait_t" />
-    <var-decl name="abi_weft_gin_waiter_t" type-id="type-id-606" mangled-name="abi_weft_gin_waiter_t" visibility="default" elf-symbol-id="abi_weft_gin_waiter_t" />
-    <var-decl name="abi_weft_gin_win_t" type-id="type-id-607" mangled-name="abi_weft_gin_win_t" visibility="default" elf-symbol-id="abi_weft_gin_win_t" />
-    <var-decl name="abi_weft_group_t" type-id="type-id-608" mangled-name="abi_weft_group_t" visibility="default" elf-symbol-id="abi_weft_group_t" />
-    <var-decl name="abi_weft_host_t" type-id="type-id-609" mangled-name="abi_weft_host_t" visibility="default" elf-symbol-id="abi_weft_host_t" />
-    <var-decl name="abi_weft_inspector_t" type-id="type-id-610" mangled-name="abi_weft_inspector_t" visibility="default" elf-symbol-id="abi_weft_inspector_t" />
-    <var-decl name="abi_weft_job_t" type-id="type-id-611" mangled-name="abi_weft_job_t" visibility="default" elf-symbol-id="abi_weft_job_t" />
-    <var-decl name="abi_weft_kind_t" type-id="type-id-612" mangled-name="abi_weft_kind_t" visibility="default" elf-symbol-id="abi_weft_kind_t" />
-    <var-decl name="abi_weft_log_level_t" type-id="type-id-613" mangled-name="abi_weft_log_level_t" visibility="default" elf-symbol-id="abi_weft_log_level_t" />
-    <var-decl name="abi_weft_memory_t" type-id="type-id-614" mangled-name="abi_weft_memory_t" visibility="default" elf-symbol-id="abi_weft_memory_t" />
-    <var-decl name="abi_weft_net_host_t" type-id="type-id-617" mangled-name="abi_weft_net_host_t" visibility="default" elf-symbol-id="abi_weft_net_host_t" />
-    <var-decl name="abi_weft_net_link_t" type-id="type-id-618" mangled-name="abi_weft_net_link_t" visibility="default" elf-symbol-id="abi_weft_net_link_t" />
-    <var-decl name="abi_weft_net_nic_t" type-id="type-id-619" mangled-name="abi_weft_net_nic_t" visibility="default" elf-symbol-id="abi_weft_net_nic_t" />
-    <var-decl name="abi_weft_net_op_t" type-id="type-id-620" mangled-name="abi_weft_net_op_t" visibility="default" elf-symbol-id="abi_weft_net_op_t" />
-    <var-decl name="abi_weft_net_vtable_t" type-id="type-id-622" mangled-name="abi_weft_net_vtable_t" visibility="default" elf-symbol-id="abi_weft_net_vtable_t" />
-    <var-decl name="abi_weft_op_t" type-id="type-id-623" mangled-name="abi_weft_op_t" visibility="default" elf-symbol-id="abi_weft_op_t" />
-    <var-decl name="abi_weft_opts_t" type-id="type-id-624" mangled-name="abi_weft_opts_t" visibility="default" elf-symbol-id="abi_weft_opts_t" />
-    <var-decl name="abi_weft_peer_stats_t" type-id="type-id-625" mangled-name="abi_weft_peer_stats_t" visibility="default" elf-symbol-id="abi_weft_peer_stats_t" />
-    <var-decl name="abi_weft_plugin_report_t" type-id="type-id-626" mangled-name="abi_weft_plugin_report_t" visibility="default" elf-symbol-id="abi_weft_plugin_report_t" />
-    <var-decl name="abi_weft_plugin_t" type-id="type-id-627" mangled-name="abi_weft_plugin_t" visibility="default" elf-symbol-id="abi_weft_plugin_t" />
-    <var-decl name="abi_weft_probe_t" type-id="type-id-628" mangled-name="abi_weft_probe_t" visibility="default" elf-symbol-id="abi_weft_probe_t" />
-    <var-decl name="abi_weft_record_t" type-id="type-id-629" mangled-name="abi_weft_record_t" visibility="default" elf-symbol-id="abi_weft_record_t" />
-    <var-decl name="abi_weft_registration_t" type-id="type-id-631" mangled-name="abi_weft_registration_t" visibility="default" elf-symbol-id="abi_weft_registration_t" />
-    <var-decl name="abi_weft_rma_action_t" type-id="type-id-633" mangled-name="abi_weft_rma_action_t" visibility="default" elf-symbol-id="abi_weft_rma_action_t" />
-    <var-decl name="abi_weft_rma_host_t" type-id="type-id-634" mangled-name="abi_weft_rma_host_t" visibility="default" elf-symbol-id="abi_weft_rma_host_t" />
-    <var-decl name="abi_weft_rma_link_t" type-id="type-id-635" mangled-name="abi_weft_rma_link_t" visibility="default" elf-symbol-id="abi_weft_rma_link_t" />
-    <var-decl name="abi_weft_rma_mapping_t" type-id="type-id-636" mangled-name="abi_weft_rma_mapping_t" visibility="default" elf-symbol-id="abi_weft_rma_mapping_t" />
-    <var-decl name="abi_weft_rma_message_t" type-id="type-id-637" mangled-name="abi_weft_rma_message_t" visibility="default" elf-symbol-id="abi_weft_rma_message_t" />
-    <var-decl name="abi_weft_rma_op_t" type-id="type-id-638" mangled-name="abi_weft_rma_op_t" visibility="default" elf-symbol-id="abi_weft_rma_op_t" />
-    <var-decl name="abi_weft_rma_traits_t" type-id="type-id-641" mangled-name="abi_weft_rma_traits_t" visibility="default" elf-symbol-id="abi_weft_rma_traits_t" />
-    <var-decl name="abi_weft_rma_vtable_t" type-id="type-id-642" mangled-name="abi_weft_rma_vtable_t" visibility="default" elf-symbol-id="abi_weft_rma_vtable_t" />
+    <var-decl name="abi_weft_gin_wait_t" type-id="type-id-623" mangled-name="abi_weft_gin_wait_t" visibility="default" elf-symbol-id="abi_weft_gin_wait_t" />
+    <var-decl name="abi_weft_gin_waiter_t" type-id="type-id-624" mangled-name="abi_weft_gin_waiter_t" visibility="default" elf-symbol-id="abi_weft_gin_waiter_t" />
+    <var-decl name="abi_weft_gin_win_t" type-id="type-id-625" mangled-name="abi_weft_gin_win_t" visibility="default" elf-symbol-id="abi_weft_gin_win_t" />
+    <var-decl name="abi_weft_group_t" type-id="type-id-626" mangled-name="abi_weft_group_t" visibility="default" elf-symbol-id="abi_weft_group_t" />
+    <var-decl name="abi_weft_host_t" type-id="type-id-627" mangled-name="abi_weft_host_t" visibility="default" elf-symbol-id="abi_weft_host_t" />
+    <var-decl name="abi_weft_inspector_t" type-id="type-id-628" mangled-name="abi_weft_inspector_t" visibility="default" elf-symbol-id="abi_weft_inspector_t" />
+    <var-decl name="abi_weft_job_t" type-id="type-id-629" mangled-name="abi_weft_job_t" visibility="default" elf-symbol-id="abi_weft_job_t" />
+    <var-decl name="abi_weft_kind_t" type-id="type-id-630" mangled-name="abi_weft_kind_t" visibility="default" elf-symbol-id="abi_weft_kind_t" />
+    <var-decl name="abi_weft_log_level_t" type-id="type-id-631" mangled-name="abi_weft_log_level_t" visibility="default" elf-symbol-id="abi_weft_log_level_t" />
+    <var-decl name="abi_weft_memory_t" type-id="type-id-632" mangled-name="abi_weft_memory_t" visibility="default" elf-symbol-id="abi_weft_memory_t" />
+    <var-decl name="abi_weft_net_host_t" type-id="type-id-635" mangled-name="abi_weft_net_host_t" visibility="default" elf-symbol-id="abi_weft_net_host_t" />
+    <var-decl name="abi_weft_net_link_t" type-id="type-id-636" mangled-name="abi_weft_net_link_t" visibility="default" elf-symbol-id="abi_weft_net_link_t" />
+    <var-decl name="abi_weft_net_nic_t" type-id="type-id-637" mangled-name="abi_weft_net_nic_t" visibility="default" elf-symbol-id="abi_weft_net_nic_t" />
+    <var-decl name="abi_weft_net_op_t" type-id="type-id-638" mangled-name="abi_weft_net_op_t" visibility="default" elf-symbol-id="abi_weft_net_op_t" />
+    <var-decl name="abi_weft_net_vtable_t" type-id="type-id-640" mangled-name="abi_weft_net_vtable_t" visibility="default" elf-symbol-id="abi_weft_net_vtable_t" />
+    <var-decl name="abi_weft_op_t" type-id="type-id-641" mangled-name="abi_weft_op_t" visibility="default" elf-symbol-id="abi_weft_op_t" />
+    <var-decl name="abi_weft_opts_t" type-id="type-id-642" mangled-name="abi_weft_opts_t" visibility="default" elf-symbol-id="abi_weft_opts_t" />
+    <var-decl name="abi_weft_peer_stats_t" type-id="type-id-643" mangled-name="abi_weft_peer_stats_t" visibility="default" elf-symbol-id="abi_weft_peer_stats_t" />
+    <var-decl name="abi_weft_plugin_report_t" type-id="type-id-644" mangled-name="abi_weft_plugin_report_t" visibility="default" elf-symbol-id="abi_weft_plugin_report_t" />
+    <var-decl name="abi_weft_plugin_t" type-id="type-id-645" mangled-name="abi_weft_plugin_t" visibility="default" elf-symbol-id="abi_weft_plugin_t" />
+    <var-decl name="abi_weft_probe_t" type-id="type-id-646" mangled-name="abi_weft_probe_t" visibility="default" elf-symbol-id="abi_weft_probe_t" />
+    <var-decl name="abi_weft_record_t" type-id="type-id-647" mangled-name="abi_weft_record_t" visibility="default" elf-symbol-id="abi_weft_record_t" />
+    <var-decl name="abi_weft_registration_t" type-id="type-id-649" mangled-name="abi_weft_registration_t" visibility="default" elf-symbol-id="abi_weft_registration_t" />
+    <var-decl name="abi_weft_rma_action_t" type-id="type-id-651" mangled-name="abi_weft_rma_action_t" visibility="default" elf-symbol-id="abi_weft_rma_action_t" />
+    <var-decl name="abi_weft_rma_host_t" type-id="type-id-652" mangled-name="abi_weft_rma_host_t" visibility="default" elf-symbol-id="abi_weft_rma_host_t" />
+    <var-decl name="abi_weft_rma_link_t" type-id="type-id-653" mangled-name="abi_weft_rma_link_t" visibility="default" elf-symbol-id="abi_weft_rma_link_t" />
+    <var-decl name="abi_weft_rma_mapping_t" type-id="type-id-654" mangled-name="abi_weft_rma_mapping_t" visibility="default" elf-symbol-id="abi_weft_rma_mapping_t" />
+    <var-decl name="abi_weft_rma_message_t" type-id="type-id-655" mangled-name="abi_weft_rma_message_t" visibility="default" elf-symbol-id="abi_weft_rma_message_t" />
+    <var-decl name="abi_weft_rma_op_t" type-id="type-id-656" mangled-name="abi_weft_rma_op_t" visibility="default" elf-symbol-id="abi_weft_rma_op_t" />
+    <var-decl name="abi_weft_rma_traits_t" type-id="type-id-659" mangled-name="abi_weft_rma_traits_t" visibility="default" elf-symbol-id="abi_weft_rma_traits_t" />
+    <var-decl name="abi_weft_rma_vtable_t" type-id="type-id-660" mangled-name="abi_weft_rma_vtable_t" visibility="default" elf-symbol-id="abi_weft_rma_vtable_t" />
     <var-decl name="abi_weft_rma_window_t" type-id="type-id-187" mangled-name="abi_weft_rma_window_t" visibility="default" elf-symbol-id="abi_weft_rma_window_t" />
-    <var-decl name="abi_weft_route_t" type-id="type-id-643" mangled-name="abi_weft_route_t" visibility="default" elf-symbol-id="abi_weft_route_t" />
-    <var-decl name="abi_weft_setting_report_t" type-id="type-id-644" mangled-name="abi_weft_setting_report_t" visibility="default" elf-symbol-id="abi_weft_setting_report_t" />
-    <var-decl name="abi_weft_setting_t" type-id="type-id-645" mangled-name="abi_weft_setting_t" visibility="default" elf-symbol-id="abi_weft_setting_t" />
-    <var-decl name="abi_weft_setting_type_t" type-id="type-id-646" mangled-name="abi_weft_setting_type_t" visibility="default" elf-symbol-id="abi_weft_setting_type_t" />
-    <var-decl name="abi_weft_shared_ref_t" type-id="type-id-647" mangled-name="abi_weft_shared_ref_t" visibility="default" elf-symbol-id="abi_weft_shared_ref_t" />
-    <var-decl name="abi_weft_stats_t" type-id="type-id-648" mangled-name="abi_weft_stats_t" visibility="default" elf-symbol-id="abi_weft_stats_t" />
-    <var-decl name="abi_weft_status_t" type-id="type-id-649" mangled-name="abi_weft_status_t" visibility="default" elf-symbol-id="abi_weft_status_t" />
-    <var-decl name="abi_weft_store_t" type-id="type-id-650" mangled-name="abi_weft_store_t" visibility="default" elf-symbol-id="abi_weft_store_t" />
-    <var-decl name="abi_weft_tuner_vtable_t" type-id="type-id-651" mangled-name="abi_weft_tuner_vtable_t" visibility="default" elf-symbol-id="abi_weft_tuner_vtable_t" />
-    <var-decl name="abi_weft_type_t" type-id="type-id-652" mangled-name="abi_weft_type_t" visibility="default" elf-symbol-id="abi_weft_type_t" />
-    <var-decl name="abi_weft_value_t" type-id="type-id-653" mangled-name="abi_weft_value_t" visibility="default" elf-symbol-id="abi_weft_value_t" />
+    <var-decl name="abi_weft_route_t" type-id="type-id-661" mangled-name="abi_weft_route_t" visibility="default" elf-symbol-id="abi_weft_route_t" />
+    <var-decl name="abi_weft_setting_report_t" type-id="type-id-662" mangled-name="abi_weft_setting_report_t" visibility="default" elf-symbol-id="abi_weft_setting_report_t" />
+    <var-decl name="abi_weft_setting_t" type-id="type-id-663" mangled-name="abi_weft_setting_t" visibility="default" elf-symbol-id="abi_weft_setting_t" />
+    <var-decl name="abi_weft_setting_type_t" type-id="type-id-664" mangled-name="abi_weft_setting_type_t" visibility="default" elf-symbol-id="abi_weft_setting_type_t" />
+    <var-decl name="abi_weft_shared_ref_t" type-id="type-id-665" mangled-name="abi_weft_shared_ref_t" visibility="default" elf-symbol-id="abi_weft_shared_ref_t" />
+    <var-decl name="abi_weft_stats_t" type-id="type-id-666" mangled-name="abi_weft_stats_t" visibility="default" elf-symbol-id="abi_weft_stats_t" />
+    <var-decl name="abi_weft_status_t" type-id="type-id-667" mangled-name="abi_weft_status_t" visibility="default" elf-symbol-id="abi_weft_status_t" />
+    <var-decl name="abi_weft_store_t" type-id="type-id-668" mangled-name="abi_weft_store_t" visibility="default" elf-symbol-id="abi_weft_store_t" />
+    <var-decl name="abi_weft_tuner_vtable_t" type-id="type-id-669" mangled-name="abi_weft_tuner_vtable_t" visibility="default" elf-symbol-id="abi_weft_tuner_vtable_t" />
+    <var-decl name="abi_weft_type_t" type-id="type-id-670" mangled-name="abi_weft_type_t" visibility="default" elf-symbol-id="abi_weft_type_t" />
+    <var-decl name="abi_weft_value_t" type-id="type-id-671" mangled-name="abi_weft_value_t" visibility="default" elf-symbol-id="abi_weft_value_t" />
+    <var-decl name="abi_weft_gin_status" type-id="type-id-438" mangled-name="abi_weft_gin_status" visibility="default" elf-symbol-id="abi_weft_gin_status" />
+    <var-decl name="abi_weft_gin_put" type-id="type-id-446" mangled-name="abi_weft_gin_put" visibility="default" elf-symbol-id="abi_weft_gin_put" />
+    <var-decl name="abi_weft_gin_put_value" type-id="type-id-442" mangled-name="abi_weft_gin_put_value" visibility="default" elf-symbol-id="abi_weft_gin_put_value" />
+    <var-decl name="abi_weft_gin_get" type-id="type-id-444" mangled-name="abi_weft_gin_get" visibility="default" elf-symbol-id="abi_weft_gin_get" />
+    <var-decl name="abi_weft_gin_signal_add" type-id="type-id-440" mangled-name="abi_weft_gin_signal_add" visibility="default" elf-symbol-id="abi_weft_gin_signal_add" />
+    <var-decl name="abi_weft_gin_flush" type-id="type-id-438" mangled-name="abi_weft_gin_flush" visibility="default" elf-symbol-id="abi_weft_gin_flush" />
+    <var-decl name="abi_weft_gin_signal" type-id="type-id-411" mangled-name="abi_weft_gin_signal" visibility="default" elf-symbol-id="abi_weft_gin_signal" />
+    <var-decl name="abi_weft_gin_counter" type-id="type-id-411" mangled-name="abi_weft_gin_counter" visibility="default" elf-symbol-id="abi_weft_gin_counter" />
+    <var-decl name="abi_weft_gin_read" type-id="type-id-452" mangled-name="abi_weft_gin_read" visibility="default" elf-symbol-id="abi_weft_gin_read" />
+    <var-decl name="abi_weft_gin_wait" type-id="type-id-450" mangled-name="abi_weft_gin_wait" visibility="default" elf-symbol-id="abi_weft_gin_wait" />
+    <var-decl name="abi_weft_gin_reset" type-id="type-id-448" mangled-name="abi_weft_gin_reset" visibility="default" elf-symbol-id="abi_weft_gin_reset" />
     <function-type size-in-bits="64" id="type-id-304">
       <parameter type-id="type-id-368" />
       <return type-id="type-id-1" />
@@ -2306,21 +2343,21 @@
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-598" />
+      <parameter type-id="type-id-616" />
       <return type-id="type-id-1" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-306">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-582" />
+      <parameter type-id="type-id-600" />
       <return type-id="type-id-1" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-307">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-647" />
+      <parameter type-id="type-id-665" />
       <return type-id="type-id-1" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-308">
@@ -2335,7 +2372,7 @@
     <function-type size-in-bits="64" id="type-id-310">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-33" />
-      <parameter type-id="type-id-584" />
+      <parameter type-id="type-id-602" />
       <return type-id="type-id-1" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-269">
@@ -2346,6 +2383,11 @@
       <return type-id="type-id-1" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-410">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-24" />
+      <return type-id="type-id-246" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-412">
       <parameter type-id="type-id-399" />
       <return type-id="type-id-250" />
     </function-type>
@@ -2396,28 +2438,22 @@
       <parameter type-id="type-id-36" />
       <return type-id="type-id-396" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-412">
+    <function-type size-in-bits="64" id="type-id-414">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-333" />
-      <parameter type-id="type-id-630" />
+      <parameter type-id="type-id-648" />
       <parameter type-id="type-id-29" />
       <return type-id="type-id-271" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-413">
+    <function-type size-in-bits="64" id="type-id-415">
       <parameter type-id="type-id-333" />
       <parameter type-id="type-id-168" />
       <parameter type-id="type-id-105" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-414">
+    <function-type size-in-bits="64" id="type-id-416">
       <parameter type-id="type-id-333" />
       <parameter type-id="type-id-29" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-415">
-      <parameter type-id="type-id-341" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-625" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-417">
@@ -2428,147 +2464,217 @@
     </function-type>
     <function-type size-in-bits="64" id="type-id-419">
       <parameter type-id="type-id-341" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-629" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-661" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-421">
       <parameter type-id="type-id-341" />
-      <parameter type-id="type-id-648" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-647" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-423">
-      <parameter type-id="type-id-343" />
-      <parameter type-id="type-id-366" />
+      <parameter type-id="type-id-341" />
+      <parameter type-id="type-id-666" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-425">
       <parameter type-id="type-id-343" />
-      <parameter type-id="type-id-594" />
+      <parameter type-id="type-id-366" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-427">
-      <parameter type-id="type-id-31" />
-      <parameter type-id="type-id-345" />
-      <parameter type-id="type-id-36" />
-      <parameter type-id="type-id-581" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-428">
-      <parameter type-id="type-id-31" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-1" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-343" />
+      <parameter type-id="type-id-612" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-429">
       <parameter type-id="type-id-31" />
-      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-345" />
+      <parameter type-id="type-id-36" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-430">
       <parameter type-id="type-id-31" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-1" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-431">
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-330" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-432">
+      <parameter type-id="type-id-31" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-433">
+      <parameter type-id="type-id-31" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-330" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-435">
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-183" />
       <parameter type-id="type-id-75" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-432">
-      <parameter type-id="type-id-31" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-581" />
-      <return type-id="type-id-177" />
-    </function-type>
     <function-type size-in-bits="64" id="type-id-434">
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-581" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-435">
-      <parameter type-id="type-id-362" />
-      <parameter type-id="type-id-36" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-436">
-      <parameter type-id="type-id-364" />
-      <parameter type-id="type-id-368" />
-      <parameter type-id="type-id-362" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-31" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-437">
-      <parameter type-id="type-id-364" />
-      <parameter type-id="type-id-368" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-359" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-438">
-      <parameter type-id="type-id-364" />
-      <parameter type-id="type-id-368" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-641" />
-      <parameter type-id="type-id-581" />
+    <function-type size-in-bits="64" id="type-id-447">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-246" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-439">
-      <parameter type-id="type-id-364" />
-      <parameter type-id="type-id-368" />
-      <parameter type-id="type-id-628" />
+    <function-type size-in-bits="64" id="type-id-451">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-246" />
+      <parameter type-id="type-id-105" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-449">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-246" />
+      <parameter type-id="type-id-28" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-443">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-250" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-250" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-445">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-250" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-250" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-24" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-441">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-250" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-24" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-439">
+      <parameter type-id="type-id-359" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-28" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-453">
+      <parameter type-id="type-id-362" />
+      <parameter type-id="type-id-36" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-599" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-454">
+      <parameter type-id="type-id-364" />
+      <parameter type-id="type-id-368" />
+      <parameter type-id="type-id-362" />
+      <parameter type-id="type-id-599" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-455">
+      <parameter type-id="type-id-364" />
+      <parameter type-id="type-id-368" />
+      <parameter type-id="type-id-599" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-456">
+      <parameter type-id="type-id-364" />
+      <parameter type-id="type-id-368" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-659" />
+      <parameter type-id="type-id-599" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-457">
+      <parameter type-id="type-id-364" />
+      <parameter type-id="type-id-368" />
+      <parameter type-id="type-id-646" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-459">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-287" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-440">
+    <function-type size-in-bits="64" id="type-id-458">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-28" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-442">
+    <function-type size-in-bits="64" id="type-id-460">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-27" />
       <parameter type-id="type-id-105" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-443">
+    <function-type size-in-bits="64" id="type-id-461">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-444">
+    <function-type size-in-bits="64" id="type-id-462">
       <parameter type-id="type-id-370" />
       <parameter type-id="type-id-36" />
       <parameter type-id="type-id-168" />
       <parameter type-id="type-id-168" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-446">
+    <function-type size-in-bits="64" id="type-id-464">
       <parameter type-id="type-id-370" />
       <parameter type-id="type-id-36" />
       <parameter type-id="type-id-27" />
@@ -2576,40 +2682,40 @@
       <parameter type-id="type-id-404" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-448">
+    <function-type size-in-bits="64" id="type-id-466">
       <parameter type-id="type-id-370" />
       <parameter type-id="type-id-36" />
-      <parameter type-id="type-id-594" />
+      <parameter type-id="type-id-612" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-450">
+    <function-type size-in-bits="64" id="type-id-468">
       <parameter type-id="type-id-386" />
-      <parameter type-id="type-id-638" />
+      <parameter type-id="type-id-656" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-451">
+    <function-type size-in-bits="64" id="type-id-469">
       <parameter type-id="type-id-177" />
       <parameter type-id="type-id-36" />
       <parameter is-variadic="yes" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-452">
+    <function-type size-in-bits="64" id="type-id-470">
       <parameter type-id="type-id-29" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-453">
+    <function-type size-in-bits="64" id="type-id-471">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-311" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-454">
+    <function-type size-in-bits="64" id="type-id-472">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-36" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-455">
+    <function-type size-in-bits="64" id="type-id-473">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-36" />
       <parameter type-id="type-id-29" />
@@ -2617,60 +2723,60 @@
       <parameter type-id="type-id-404" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-456">
+    <function-type size-in-bits="64" id="type-id-474">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-335" />
       <parameter type-id="type-id-337" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-457">
+    <function-type size-in-bits="64" id="type-id-475">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-373" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-404" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-458">
+    <function-type size-in-bits="64" id="type-id-476">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-386" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-459">
+    <function-type size-in-bits="64" id="type-id-477">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-168" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-460">
+    <function-type size-in-bits="64" id="type-id-478">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-354" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-463">
+    <function-type size-in-bits="64" id="type-id-481">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-105" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-461">
+    <function-type size-in-bits="64" id="type-id-479">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-28" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-462">
+    <function-type size-in-bits="64" id="type-id-480">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-28" />
-      <parameter type-id="type-id-620" />
+      <parameter type-id="type-id-638" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-464">
+    <function-type size-in-bits="64" id="type-id-482">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-466">
+    <function-type size-in-bits="64" id="type-id-484">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-75" />
@@ -2679,237 +2785,156 @@
       <parameter type-id="type-id-27" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-465">
+    <function-type size-in-bits="64" id="type-id-483">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-467">
+    <function-type size-in-bits="64" id="type-id-485">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-468">
+    <function-type size-in-bits="64" id="type-id-486">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-582" />
+      <parameter type-id="type-id-600" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-469">
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-620" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-470">
+    <function-type size-in-bits="64" id="type-id-487">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-638" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-488">
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-656" />
       <parameter type-id="type-id-1" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-471">
+    <function-type size-in-bits="64" id="type-id-489">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-187" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-404" />
       <return type-id="type-id-177" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-472">
+    <function-type size-in-bits="64" id="type-id-490">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-187" />
-      <parameter type-id="type-id-638" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-473">
-      <parameter type-id="type-id-593" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-475">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-375" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-477">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-375" />
-      <parameter type-id="type-id-594" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-479">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-394" />
-      <parameter type-id="type-id-29" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-481">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-121" />
-      <parameter type-id="type-id-51" />
-      <parameter type-id="type-id-616" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-483">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-375" />
-      <parameter type-id="type-id-640" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-485">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-594" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-489">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-105" />
-      <parameter type-id="type-id-10" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-487">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-375" />
-      <parameter type-id="type-id-581" />
+      <parameter type-id="type-id-656" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-491">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-611" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-493">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-47" />
-      <parameter type-id="type-id-375" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-497">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-47" />
-      <parameter type-id="type-id-48" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-495">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-47" />
-      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-612" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-497">
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-394" />
+      <parameter type-id="type-id-29" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-499">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-375" />
-      <parameter type-id="type-id-655" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-505">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-121" />
+      <parameter type-id="type-id-51" />
+      <parameter type-id="type-id-634" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-501">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-658" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-503">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-404" />
-      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-612" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-507">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-105" />
+      <parameter type-id="type-id-10" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-505">
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-47" />
-      <parameter type-id="type-id-24" />
       <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-599" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-509">
-      <parameter type-id="type-id-593" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-34" />
-      <parameter type-id="type-id-47" />
-      <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-511">
-      <parameter type-id="type-id-593" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-34" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-34" />
       <parameter type-id="type-id-47" />
       <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-515">
-      <parameter type-id="type-id-593" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-34" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
       <parameter type-id="type-id-47" />
       <parameter type-id="type-id-48" />
-      <parameter type-id="type-id-375" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-517">
-      <parameter type-id="type-id-593" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-47" />
-      <parameter type-id="type-id-48" />
-      <parameter type-id="type-id-24" />
       <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-513">
-      <parameter type-id="type-id-593" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-517">
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-673" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-523">
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <parameter type-id="type-id-47" />
@@ -2918,116 +2943,197 @@
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-519">
-      <parameter type-id="type-id-615" />
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-521">
-      <parameter type-id="type-id-632" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-523">
-      <parameter type-id="type-id-632" />
+      <parameter type-id="type-id-611" />
       <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-404" />
+      <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-525">
-      <parameter type-id="type-id-639" />
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-527">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-357" />
-      <parameter type-id="type-id-360" />
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-34" />
+      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-529">
-      <parameter type-id="type-id-639" />
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-533">
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-48" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-535">
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-47" />
+      <parameter type-id="type-id-48" />
+      <parameter type-id="type-id-24" />
       <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-531">
-      <parameter type-id="type-id-639" />
+      <parameter type-id="type-id-611" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-29" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-47" />
       <parameter type-id="type-id-24" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-533">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-28" />
       <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-537">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-105" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-535">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-28" />
-      <parameter type-id="type-id-375" />
-      <return type-id="type-id-177" />
-    </function-type>
-    <function-type size-in-bits="64" id="type-id-543">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-28" />
-      <parameter type-id="type-id-105" />
-      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-633" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-539">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-28" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-650" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-541">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-28" />
-      <parameter type-id="type-id-28" />
-      <parameter type-id="type-id-105" />
-      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-650" />
+      <parameter type-id="type-id-29" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-543">
+      <parameter type-id="type-id-657" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-545">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-375" />
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-357" />
+      <parameter type-id="type-id-360" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-547">
-      <parameter type-id="type-id-639" />
-      <parameter type-id="type-id-24" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-654" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-27" />
-      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-657" />
       <parameter type-id="type-id-375" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-549">
-      <parameter type-id="type-id-654" />
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-551">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-555">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-105" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-553">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-561">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-105" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-557">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-559">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-28" />
+      <parameter type-id="type-id-105" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-563">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-565">
+      <parameter type-id="type-id-657" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-672" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-27" />
+      <parameter type-id="type-id-24" />
+      <parameter type-id="type-id-375" />
+      <return type-id="type-id-177" />
+    </function-type>
+    <function-type size-in-bits="64" id="type-id-567">
+      <parameter type-id="type-id-672" />
       <return type-id="type-id-177" />
     </function-type>
     <function-type size-in-bits="64" id="type-id-400">
@@ -3052,167 +3158,167 @@
       <parameter type-id="type-id-29" />
       <return type-id="type-id-28" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-551">
+    <function-type size-in-bits="64" id="type-id-569">
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-552">
+    <function-type size-in-bits="64" id="type-id-570">
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-1" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-553">
+    <function-type size-in-bits="64" id="type-id-571">
       <parameter type-id="type-id-362" />
       <parameter type-id="type-id-24" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-554">
+    <function-type size-in-bits="64" id="type-id-572">
       <parameter type-id="type-id-362" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-27" />
       <parameter type-id="type-id-27" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-555">
+    <function-type size-in-bits="64" id="type-id-573">
       <parameter type-id="type-id-362" />
-      <parameter type-id="type-id-589" />
-      <return type-id="type-id-579" />
+      <parameter type-id="type-id-607" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-556">
+    <function-type size-in-bits="64" id="type-id-574">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-557">
+    <function-type size-in-bits="64" id="type-id-575">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-31" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-1" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-559">
+    <function-type size-in-bits="64" id="type-id-577">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-255" />
       <parameter type-id="type-id-36" />
       <parameter is-variadic="yes" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-558">
+    <function-type size-in-bits="64" id="type-id-576">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-24" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-560">
+    <function-type size-in-bits="64" id="type-id-578">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-29" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-561">
+    <function-type size-in-bits="64" id="type-id-579">
       <parameter type-id="type-id-373" />
       <parameter type-id="type-id-36" />
       <parameter is-variadic="yes" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-562">
+    <function-type size-in-bits="64" id="type-id-580">
       <parameter type-id="type-id-373" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-563">
+    <function-type size-in-bits="64" id="type-id-581">
       <parameter type-id="type-id-373" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-28" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-564">
+    <function-type size-in-bits="64" id="type-id-582">
       <parameter type-id="type-id-386" />
-      <parameter type-id="type-id-637" />
-      <return type-id="type-id-579" />
+      <parameter type-id="type-id-655" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-565">
+    <function-type size-in-bits="64" id="type-id-583">
       <parameter type-id="type-id-29" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-566">
+    <function-type size-in-bits="64" id="type-id-584">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-350" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-567">
+    <function-type size-in-bits="64" id="type-id-585">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-31" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-568">
+    <function-type size-in-bits="64" id="type-id-586">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-31" />
-      <parameter type-id="type-id-619" />
-      <return type-id="type-id-579" />
+      <parameter type-id="type-id-637" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-569">
+    <function-type size-in-bits="64" id="type-id-587">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-362" />
       <parameter type-id="type-id-33" />
-      <parameter type-id="type-id-586" />
+      <parameter type-id="type-id-604" />
       <parameter type-id="type-id-27" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-570">
+    <function-type size-in-bits="64" id="type-id-588">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-377" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-571">
+    <function-type size-in-bits="64" id="type-id-589">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-390" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-572">
+    <function-type size-in-bits="64" id="type-id-590">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-28" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-573">
+    <function-type size-in-bits="64" id="type-id-591">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-574">
+    <function-type size-in-bits="64" id="type-id-592">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-29" />
-      <parameter type-id="type-id-636" />
-      <return type-id="type-id-579" />
+      <parameter type-id="type-id-654" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-575">
+    <function-type size-in-bits="64" id="type-id-593">
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-187" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-576">
-      <parameter type-id="type-id-588" />
+    <function-type size-in-bits="64" id="type-id-594">
+      <parameter type-id="type-id-606" />
       <parameter type-id="type-id-27" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-577">
-      <parameter type-id="type-id-620" />
-      <return type-id="type-id-579" />
+    <function-type size-in-bits="64" id="type-id-595">
+      <parameter type-id="type-id-638" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-578">
-      <parameter type-id="type-id-620" />
+    <function-type size-in-bits="64" id="type-id-596">
+      <parameter type-id="type-id-638" />
       <parameter type-id="type-id-28" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
-      <return type-id="type-id-579" />
+      <return type-id="type-id-597" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-580">
+    <function-type size-in-bits="64" id="type-id-598">
       <parameter type-id="type-id-368" />
       <parameter type-id="type-id-24" />
       <parameter type-id="type-id-348" />
@@ -3220,13 +3326,13 @@
       <parameter type-id="type-id-31" />
       <return type-id="type-id-29" />
     </function-type>
-    <function-type size-in-bits="64" id="type-id-621">
+    <function-type size-in-bits="64" id="type-id-639">
       <parameter type-id="type-id-373" />
       <parameter type-id="type-id-29" />
       <parameter type-id="type-id-27" />
       <parameter type-id="type-id-28" />
       <parameter type-id="type-id-28" />
-      <return type-id="type-id-620" />
+      <return type-id="type-id-638" />
     </function-type>
   </abi-instr>
 </abi-corpus>

@@ -1,6 +1,7 @@
-/* GPU-initiated networking through a proxy: the one-sided calls of weft.h, for callers that cannot
- * enter the library. Any number of threads write descriptors into rings in host memory, without a
- * lock, and a thread of weft drains them in batches into the context's RMA plugins.
+/* weft/gin.h: GPU-initiated networking through a proxy. It has the one-sided calls of weft.h, for
+ * callers that cannot enter the library. Any number of threads write descriptors into rings in host
+ * memory, without a lock, and a thread of weft drains them in batches into the context's RMA
+ * plugins.
  *
  * The inline functions compile as C or C++ for the host, and as CUDA (sm_70 or later) or HIP device
  * code. They act as their namesakes in weft.h, but set no weft_last_error(). One thread's
@@ -10,8 +11,7 @@
  *
  * Programs hold these layouts, and the ring's protocol, in their own code. So the config and the
  * state grow only at the end, and the rest only into their spare room, which is zero until then.
- * Programs call weft_gin_status, the operations, and the calls on signals and counters. The other
- * inline functions are helpers, and may be renamed. */
+ * What this header marks as internal is not for programs to use, and may be renamed. */
 #ifndef WEFT_GIN_H
 #define WEFT_GIN_H
 
@@ -23,8 +23,11 @@
 extern "C" {
 #endif
 
+/* The most rings of a context, and the most descriptors in each. */
 #define WEFT_GIN_MAX_RINGS 1024
 #define WEFT_GIN_MAX_SLOTS 65536
+
+/* ---- Internal: the rings ---- */
 
 typedef enum weft_gin_action {
     WEFT_GIN_PUT,
@@ -71,7 +74,10 @@ typedef enum weft_gin_wait {
     WEFT_GIN_WAIT_COUNTER
 } weft_gin_wait_t;
 
-/* Plain data, which may be copied and passed to a kernel. It lasts as long as its context. */
+/* ---- GIN: opening ---- */
+
+/* A context as the inline functions take it: plain data, which may be copied and passed to a
+ * kernel. It lasts as long as its context. Programs read only `rank` and `ranks`. */
 typedef struct weft_gin {
     size_t size;
     int rank, ranks;
@@ -90,13 +96,14 @@ typedef struct weft_gin {
     uint64_t reserved[4];
 } weft_gin_t;
 
-/* A window, likewise. It lasts as long as the window. */
+/* A window as plain data. It lasts as long as the window, and programs read none of its members. */
 typedef struct weft_gin_window {
     const uint64_t *bytes; /* by rank */
     uint32_t name, owner;
     uint64_t reserved[2];
 } weft_gin_win_t;
 
+/* The options of weft_gin_open. */
 typedef struct weft_gin_config {
     size_t size;
     /* Powers of two. 0: a ring for each peer, up to 16; and 1024 descriptors in each. */
@@ -108,6 +115,7 @@ typedef struct weft_gin_config {
     int reserved; /* must be 0 */
 } weft_gin_config_t;
 
+/* As in `weft_gin_open(ctx, &WEFT_GIN_CONFIG(.memory = WEFT_MEMORY_CUDA), &gin)`. */
 #define WEFT_GIN_CONFIG(...) WEFT_SIZED(weft_gin_config_t, __VA_ARGS__)
 
 /* Local, and once for a context; `config` may be NULL. Starts the proxy, which takes a core while
@@ -116,10 +124,11 @@ typedef struct weft_gin_config {
  * call when weft_rma_destroy begins: weft_comm_abort ends their waits. */
 WEFT_API weft_status_t weft_gin_open(weft_rma_t *ctx, const weft_gin_config_t *config,
                                      const weft_gin_t **gin);
-/* For NULL, a window with no bytes. For kernels, call it after weft_gin_open. */
+/* The window as the inline functions take it; for NULL, one with no bytes. Only the host calls it,
+ * and for kernels after weft_gin_open. */
 WEFT_API weft_gin_win_t weft_gin_win(const weft_win_t *win);
 
-/* ---- Loads and stores that the host and a device both see in order ---- */
+/* ---- Internal: loads and stores that the host and a device both see in order ---- */
 
 #if defined(__CUDACC__) || defined(__CUDA__) || defined(__HIP__)
 #define WEFT_GIN_INLINE static inline __host__ __device__
@@ -188,14 +197,17 @@ WEFT_GIN_INLINE void weft_gin_prefetch(const void *line)
 #endif
 }
 
-/* ---- Waiting and posting ---- */
+/* ---- GIN: failure ---- */
 
+/* WEFT_OK, or the status that has ended the context. */
 WEFT_GIN_INLINE weft_status_t weft_gin_status(const weft_gin_t *gin)
 {
     uint32_t failure;
     WEFT_GIN_LOAD_32(&gin->state->failure, failure);
     return (weft_status_t)(-(int)failure);
 }
+
+/* ---- Internal: waiting and posting ---- */
 
 typedef struct weft_gin_waiter {
     uint32_t why; /* a weft_gin_wait_t */
@@ -278,8 +290,13 @@ WEFT_GIN_INLINE bool weft_gin_fits(const weft_gin_t *gin, weft_gin_win_t win, in
     return (!win.bytes || win.owner == gin->owner) && offset <= length && bytes <= length - offset;
 }
 
-/* ---- Operations. `signal` may be WEFT_NO_SIGNAL, and `counter` 0. ---- */
+/* ---- GIN: operations ----
+ * A put adds `signal_value` to the peer's `signal`, unless that is WEFT_NO_SIGNAL. A put or get
+ * adds 1 to this rank's `counter` once it is complete, unless that is 0. Each thread that calls
+ * makes an operation of its own, so data that other threads have written must be visible to it by
+ * then. */
 
+/* As weft_put. */
 WEFT_GIN_INLINE weft_status_t weft_gin_put(const weft_gin_t *gin, int peer, weft_gin_win_t dst_win,
                                            size_t dst_offset, weft_gin_win_t src_win,
                                            size_t src_offset, size_t bytes, int signal,
@@ -294,6 +311,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_put(const weft_gin_t *gin, int peer, weft
     return weft_gin_post(gin, &put);
 }
 
+/* As weft_put_value. */
 WEFT_GIN_INLINE weft_status_t weft_gin_put_value(const weft_gin_t *gin, int peer,
                                                  weft_gin_win_t dst_win, size_t dst_offset,
                                                  uint64_t value, size_t bytes, int signal,
@@ -306,6 +324,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_put_value(const weft_gin_t *gin, int peer
     return weft_gin_post(gin, &put);
 }
 
+/* As weft_get. */
 WEFT_GIN_INLINE weft_status_t weft_gin_get(const weft_gin_t *gin, int peer, weft_gin_win_t dst_win,
                                            size_t dst_offset, weft_gin_win_t src_win,
                                            size_t src_offset, size_t bytes, int counter)
@@ -319,6 +338,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_get(const weft_gin_t *gin, int peer, weft
     return weft_gin_post(gin, &get);
 }
 
+/* As weft_signal_add. */
 WEFT_GIN_INLINE weft_status_t weft_gin_signal_add(const weft_gin_t *gin, int peer, int signal,
                                                   uint64_t value)
 {
@@ -326,7 +346,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_signal_add(const weft_gin_t *gin, int pee
     return signal == WEFT_NO_SIGNAL ? WEFT_ERR_INVALID : weft_gin_post(gin, &add);
 }
 
-/* Waits for the operations that any thread had posted before. */
+/* Waits until the operations that any thread had posted before are complete. */
 WEFT_GIN_INLINE weft_status_t weft_gin_flush(const weft_gin_t *gin)
 {
     weft_gin_waiter_t waiter = {WEFT_GIN_WAIT_FLUSH, 0, 0, 0};
@@ -339,14 +359,17 @@ WEFT_GIN_INLINE weft_status_t weft_gin_flush(const weft_gin_t *gin)
     return status;
 }
 
-/* ---- Signals and counters ---- */
+/* ---- GIN: signals and counters ----
+ * They are the context's own, which the calls of weft.h see too. */
 
+/* Names one of this rank's signals or counters. Programs read none of its members. */
 typedef struct weft_gin_tally {
     const uint64_t *word;
     uint64_t *baseline; /* NULL if there is no such signal or counter */
     uint64_t plane_words, planes;
 } weft_gin_tally_t;
 
+/* Names a signal, and adds nothing to it. One that does not exist gives WEFT_ERR_INVALID in use. */
 WEFT_GIN_INLINE weft_gin_tally_t weft_gin_signal(const weft_gin_t *gin, int signal)
 {
     weft_gin_tally_t tally = {NULL, NULL, gin->signal_counts[gin->rank], gin->planes};
@@ -357,6 +380,7 @@ WEFT_GIN_INLINE weft_gin_tally_t weft_gin_signal(const weft_gin_t *gin, int sign
     return tally;
 }
 
+/* As weft_gin_signal, for a counter. */
 WEFT_GIN_INLINE weft_gin_tally_t weft_gin_counter(const weft_gin_t *gin, int counter)
 {
     weft_gin_tally_t tally = {NULL, NULL, 0, 1};
@@ -367,6 +391,7 @@ WEFT_GIN_INLINE weft_gin_tally_t weft_gin_counter(const weft_gin_t *gin, int cou
     return tally;
 }
 
+/* Internal: all that has been added, whatever the resets. */
 WEFT_GIN_INLINE uint64_t weft_gin_sum(weft_gin_tally_t tally)
 {
     uint64_t sum = 0;
@@ -375,15 +400,14 @@ WEFT_GIN_INLINE uint64_t weft_gin_sum(weft_gin_tally_t tally)
     return sum;
 }
 
-/* The baseline is read first, or a reset in between could make the difference wrap. */
+/* Internal. The baseline is read first, or a reset in between could make the difference wrap. */
 WEFT_GIN_INLINE uint64_t weft_gin_value(weft_gin_tally_t tally)
 {
     uint64_t baseline = weft_gin_load(tally.baseline);
     return weft_gin_sum(tally) - baseline;
 }
 
-/* These take weft_gin_signal(gin, signal) or weft_gin_counter(gin, counter). */
-
+/* As weft_signal_read or weft_counter_read. */
 WEFT_GIN_INLINE weft_status_t weft_gin_read(const weft_gin_t *gin, weft_gin_tally_t tally,
                                             uint64_t *value)
 {
@@ -393,6 +417,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_read(const weft_gin_t *gin, weft_gin_tall
     return status;
 }
 
+/* As weft_signal_wait or weft_counter_wait: `weft_gin_wait(gin, weft_gin_signal(gin, 0), 1)`. */
 WEFT_GIN_INLINE weft_status_t weft_gin_wait(const weft_gin_t *gin, weft_gin_tally_t tally,
                                             uint64_t at_least)
 {
@@ -404,6 +429,7 @@ WEFT_GIN_INLINE weft_status_t weft_gin_wait(const weft_gin_t *gin, weft_gin_tall
     return status;
 }
 
+/* As weft_signal_reset or weft_counter_reset. */
 WEFT_GIN_INLINE weft_status_t weft_gin_reset(const weft_gin_t *gin, weft_gin_tally_t tally)
 {
     weft_status_t status = tally.baseline ? weft_gin_status(gin) : WEFT_ERR_INVALID;

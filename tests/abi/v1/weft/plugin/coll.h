@@ -157,7 +157,9 @@ typedef struct weft_coll_vtable {
     void (*audit)(void *coll);
     /* Required of a plugin that takes device memory. Comes once for each device, before the first
      * stream there is held for the communicator, and loads the kernels that any call may need. A
-     * failure is left for the calls that need them to report. */
+     * failure is left for the calls that need them to report. While any such plugin serves a
+     * communicator, only such plugins get its gatherv, scatterv and alltoallv, in host memory too.
+     * So have `create` give WEFT_ERR_UNSUPPORTED unless `possible` in device.h holds. */
     void (*prepare)(void *coll, const weft_device_t *device);
 } weft_coll_vtable_t;
 

@@ -38,7 +38,8 @@ typedef struct weft_net_link {
 /* One send or fetch. The core owns the struct and the buffer, and keeps both until it ends. */
 typedef struct weft_net_op {
     size_t size;
-    void *buffer; /* only read by a send; any alignment; may be NULL if `length` is 0 */
+    void
+        *buffer; /* a send's may be read-only memory; any alignment; may be NULL if `length` is 0 */
     uint64_t length;
     weft_memory_t memory;  /* WEFT_MEMORY_HOST, unless `takes_device` has said yes */
     uint32_t header_bytes; /* of a send: a multiple of 8, at least 8; usually 16 */
@@ -57,20 +58,23 @@ typedef struct weft_net_host {
      * receive is posted the core copies it, so use this for payloads of modest size. */
     void (*deliver)(const weft_net_link_t *link, const void *header, size_t header_bytes,
                     const void *payload, uint64_t length);
-    /* A message is ready to be fetched. If its receive is posted, returns the operation: carry on
-     * as `fetch` would, and end it through `complete`. Otherwise returns NULL and keeps `ticket`
-     * for a later `fetch`. Tickets that are never fetched must not hold up later messages. */
+    /* A message is ready to be fetched. If the core can take it now, returns the operation: carry
+     * on as `fetch` would, for op->length bytes, and end it through `complete`. Otherwise returns
+     * NULL and keeps `ticket`, which may have any value, for a later `fetch`. Tickets that are
+     * never fetched must not hold up later messages. */
     weft_net_op_t *(*announce)(const weft_net_link_t *link, const void *header, size_t header_bytes,
                                uint64_t length, uint64_t ticket);
     /* In a fetch, instead of copying from the plugin's memory to op->buffer: lets the receiver
      * reduce straight from there. Use it for all of an operation's bytes or for none, in order,
      * each piece but the last a multiple of 64 bytes. A piece may be empty. */
     void (*place)(weft_net_op_t *op, uint64_t offset, const void *data, size_t bytes);
-    /* An operation that was pending has succeeded. Operations may complete in any order. */
+    /* An operation has succeeded: once for each that gave WEFT_PENDING or came from `announce`, and
+     * for no other. It is the core's again, `scratch` too. Operations may complete in any order. */
     void (*complete)(weft_net_op_t *op);
     /* The endpoint can carry nothing more; say why, naming the device. First hand over every
      * message that arrived whole. Pending operations stay pending. The peer may simply have closed
-     * its side: the core decides whether anything was lost, and calls endpoint_close in time. */
+     * its side: the core decides whether anything was lost, and calls endpoint_close in time. That
+     * may be long, so the endpoint must not keep `progress` and `arm` busy meanwhile. */
     void (*broken)(const weft_net_link_t *link, const char *format, ...) WEFT_PRINTF(2);
     /* Only from `endpoint_connect`, for a handshake of several rounds: replaces this side's handle.
      * The peer's calls get the newest that has reached it and may miss some, so each must be whole.

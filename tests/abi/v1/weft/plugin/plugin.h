@@ -9,7 +9,8 @@
  * which a plugin declines as the slot allows. Limits such as WEFT_NET_MAX_HEADER never change.
  *
  * Ownership. An argument lasts for the call unless stated. Give the host the very job, group, link,
- * operation or device that it gave, never a copy.
+ * operation or device that it gave, never a copy. Handles have no alignment, and the length of one
+ * that a slot writes starts as 0.
  *
  * Threads. Calls into the plugins of one job are serialised, but may come from different threads.
  * Two jobs in one process run concurrently, so keep no mutable globals. Call the host only from
@@ -210,10 +211,18 @@ typedef struct weft_probe {
     size_t size;
     /* A setting asks for the plugin, so it should serve even where it is not the best. */
     bool named;
-    int score;            /* above 0; the highest wins. Net plugins: shm has 1000, socket 10 */
+    /* Above 0. It orders plugins of one kind, highest first, unless a setting lists them.
+     *   net:    the first that reaches a peer is used. shm has 1000, ib 100, socket 10.
+     *   rma:    the first native one on a net plugin is used, and the first carrier. The native
+     *           ones of NICs have 100, that of shm 1000, and the carrier `message` 10.
+     *   coll:   prices decide, and the order only between equal ones. shm has 100, p2p 10.
+     *   tuner:  the first runs last, and so overrules the others. table has 100.
+     *   device: cuda and hip have 100. */
+    int score;
     weft_memory_t memory; /* the kind that a device plugin drives */
-    /* Net plugins only. Ratings are rough, and must not be measured anew in each run. */
-    uint32_t reach;
+    /* Net plugins only. Ratings are rough, and must not be measured anew in each run. Tuners price
+     * algorithms by them, and `model` takes 0 for no cost at all. */
+    uint32_t reach;            /* one WEFT_REACH_* or both */
     double latency, bandwidth; /* seconds one way; bytes a second */
     char devices[1024];        /* for people: one a line */
     /* Net and RMA plugins whose descriptor has no vtable give it here. That lets one load a
@@ -221,7 +230,8 @@ typedef struct weft_probe {
     const void *vtable;
     /* A net plugin may point this to anything that lasts as long as the process. The probe of a
      * plugin of another kind that names it in `needs_net` finds it here, or NULL if that net plugin
-     * is not in use. The two agree on what it is. */
+     * is not in use. The two agree on what it is. No other slot gets it, so it suits what a probe
+     * needs, such as a version or the vtable; for the rest see `open` in rma.h. */
     const void *net_extension;
 } weft_probe_t;
 
@@ -230,8 +240,10 @@ typedef struct weft_plugin {
     size_t size;
     uint32_t abi_major; /* WEFT_ABI_MAJOR */
     weft_kind_t kind;
-    const char *name; /* at most 31 of a-z, 0-9, '-' and '_' */
-    const char *summary;
+    /* At most 31 of a-z, 0-9, '-' and '_'. A search finds a file only as weft-KIND-NAME.so, after
+     * any one of its plugins. */
+    const char *name;
+    const char *summary; /* a line for weft-info, or NULL */
     /* Use this plugin only if the job uses the net plugin of this name. NULL: with any. */
     const char *needs_net;
 
@@ -253,8 +265,9 @@ typedef struct weft_plugin {
     .setting_size = sizeof((rows)[0])
 
 /* The one symbol that a plugin exports. Returns its descriptors, then NULL. It is called at every
- * init, from any thread, and touches no hardware. Do not keep `host`: a process may have several,
- * as under NCCL. Each object uses the one that was passed to the slot that began its life. */
+ * init, from any thread, touches no hardware and calls no service: `host` is for WEFT_HAS. Do not
+ * keep it: a process may have several, as under NCCL. Each object uses the one that was passed to
+ * the slot that began its life. */
 WEFT_API const weft_plugin_t *const *weft_plugin_entry(const weft_host_t *host);
 
 #ifdef __cplusplus

@@ -7,7 +7,8 @@
  *
  * A plugin with `needs_net` is native: it drives that net plugin's endpoints itself, and may
  * decline any window or operation. One without is a carrier: it works by messages over any net
- * plugin, and takes whatever is left. */
+ * plugin, and takes whatever is left. By custom a native plugin has its net plugin's name, but the
+ * core goes by `needs_net` alone. */
 #ifndef WEFT_PLUGIN_RMA_H
 #define WEFT_PLUGIN_RMA_H
 
@@ -24,8 +25,10 @@ extern "C" {
 /* The core's side of a link, valid until link_close returns. */
 typedef struct weft_rma_link {
     size_t size;
-    int peer;       /* job rank */
-    void *endpoint; /* the net plugin's, connected on both sides */
+    int peer; /* job rank */
+    /* From the net plugin's endpoint_open, connected on both sides. The carrier's messages go
+     * through it too, but no other context's. */
+    void *endpoint;
 } weft_rma_link_t;
 
 /* Memory of this rank as a native plugin sees it, valid until window_close returns. */
@@ -40,7 +43,8 @@ typedef struct weft_rma_window {
     bool owns_atomics;
     /* If not 0, it holds a context's signals and must not use relaxed ordering. A signal is the sum
      * of its words in several planes of this length, so that adders which are not atomic against
-     * each other never meet. Processors add in the first plane, and the plugin's own come last. */
+     * each other never meet. Processors add in the first plane, at `base`. The plugin's own are the
+     * last `planes` of `bytes`; any between are another plugin's. */
     uint64_t plane_bytes;
     /* With signals; in weft_mem_alloc memory. Not 0 while this rank may be asleep, waiting for one.
      * A rank of this host that finds it so after adding clears it and calls the host's `wake`. */
@@ -66,14 +70,19 @@ typedef enum weft_rma_action {
 
 /* One operation. The core owns it, and keeps it until it is done or the link is closed. It is
  * checked against the length that the peer stated, which the peer's side must not rely on: there
- * the range is checked again, by the NIC, the plugin or `accept`. */
+ * the range is checked again, by the NIC, the plugin or `accept`. One that is refused there changes
+ * nothing, and ends in a slot's failure or in the net plugin's `broken`, on either side. */
 typedef struct weft_rma_op {
     size_t size;
     weft_rma_action_t action;
-    bool done;      /* set by the plugin, in any slot, once it has taken effect at both ends */
-    uint64_t bytes; /* never 0 */
-    void *local;    /* a put's source or a get's destination */
-    weft_memory_t memory; /* of `local` */
+    /* Set by the plugin once it has taken effect at both ends, in any slot, even one of the net
+     * plugin's. Leave the operation alone from then on. */
+    bool done;
+    uint64_t bytes; /* never 0; 8 in signals and atomics, whose words are aligned */
+    /* A put's source or a get's destination. In signals, atomics and puts of a value it points to
+     * `operand`. */
+    void *local;
+    weft_memory_t memory; /* of `local`; WEFT_MEMORY_HOST where that points to `operand` */
     /* For a native plugin, the window that holds `local`. NULL if that points to `operand`. */
     weft_rma_window_t *local_window;
     void *key;       /* for a native plugin, the peer's window: from key_take */
@@ -108,8 +117,11 @@ typedef struct weft_rma_host {
 /* The core zeroes it and sets `size`; `open` fills the rest. */
 typedef struct weft_rma_traits {
     size_t size;
-    uint64_t max_bytes; /* of one operation, if less than WEFT_RMA_MAX_BYTES */
-    uint32_t planes;    /* of its own in a window of signals; at most 64 */
+    uint64_t max_bytes; /* of one operation, at least 8; 0: WEFT_RMA_MAX_BYTES */
+    /* A native plugin's own in a window of signals, at most 64: one for each adder that is not
+     * atomic against a processor or the others, such as each NIC. With 0 it adds in the first
+     * plane, atomically against processors, or declines signals. */
+    uint32_t planes;
     /* A signal takes effect after the link's earlier puts and signals. If not, the core posts it
      * once those are done. A carrier must keep this order. */
     bool ordered;
@@ -126,7 +138,11 @@ typedef struct weft_rma_vtable {
 
     /* Required. Makes the state for one job, at its first window or context that may need it. `net`
      * is the state of the plugin named in `needs_net`, which outlives it, or NULL. If a native
-     * plugin fails, the carrier serves instead with a warning, unless it was named. */
+     * plugin fails, the carrier serves instead with a warning, unless it was named.
+     *
+     * `net` and a link's `endpoint` are all that the two plugins share, and the core never looks
+     * inside them. Files cannot see each other's symbols, so a plugin in another file calls the net
+     * plugin through pointers kept there, and should check its version: see `net_extension`. */
     weft_status_t (*open)(const weft_host_t *host, const weft_job_t *job, void *net,
                           weft_rma_traits_t *traits, void **rma);
     /* Optional. Frees it. No link or window is left. */
@@ -144,16 +160,19 @@ typedef struct weft_rma_vtable {
      * doorbell may wait for that. */
     weft_status_t (*post)(void *state, weft_rma_op_t *op, bool more);
     /* Optional. Called in a tight loop, after the net plugin's own, while the link has operations
-     * that are not done. Gives WEFT_OK whether or not some remain. Default: nothing to do. */
+     * that are not done. A carrier's is also called when one of its messages has ended. A native
+     * plugin with work to do at the target does it in the net plugin's `progress`. Gives WEFT_OK
+     * whether or not operations remain. Default: nothing to do. */
     weft_status_t (*progress)(void *state);
 
     /* Required of a native plugin. The peer is about to use this window through this link: register
      * it, and write what the peer needs into `handle`, which holds WEFT_RMA_MAX_HANDLE bytes.
-     * WEFT_ERR_UNSUPPORTED leaves the window to the carrier; say so first if that is a surprise. */
+     * WEFT_ERR_UNSUPPORTED leaves the window to the carrier; say so first if that is a surprise.
+     * All links get the same `window`, so its `state` may be set already. */
     weft_status_t (*key_offer)(void *state, weft_rma_window_t *window, void *handle,
                                size_t *handle_bytes);
     /* Required of a native plugin. Takes the peer's handle, which came off the wire and lasts for
-     * the call. WEFT_PENDING: call again. */
+     * the call. WEFT_PENDING: call again. A key of NULL leaves the window to the carrier. */
     weft_status_t (*key_take)(void *state, const void *handle, size_t handle_bytes, void **key);
     /* Required of a native plugin. No operation uses the key. */
     void (*key_drop)(void *state, void *key);
@@ -166,7 +185,7 @@ typedef struct weft_rma_vtable {
     weft_status_t (*atomic)(void *rma, weft_rma_window_t *window, weft_rma_op_t *op);
     /* Optional. Fills in `mapping`, which is zeroed but for its size, if the key has one that lasts
      * until key_drop. While a link is idle the core may then make puts, gets and signals there
-     * itself, without `post`. */
+     * itself, without `post`. `key` may be NULL if `key_take` gave that. */
     void (*key_map)(void *state, void *key, weft_rma_mapping_t *mapping);
 } weft_rma_vtable_t;
 
