@@ -8,6 +8,7 @@ static const test_case_t cases[] = {
     TEST_ON_RANKS(sizes_around_powers_of_two, 2),
     TEST_ON_RANKS(every_small_size, 2),
     TEST_ON_RANKS(weft_memory_on_either_side, 2),
+    TEST_ON_RANKS(read_only_buffers_are_sent, 2),
     TEST_SUPERVISED(unlike_sizes_straight_after_init),
     TEST_ON_RANKS(tags_pick_messages, 2),
     TEST_ON_RANKS(any_rank_keeps_each_order, 5),

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
 
 #define MARGIN 128
 #define UNTOUCHED 0xee
@@ -133,6 +134,22 @@ void weft_memory_on_either_side(weft_comm_t *comm)
         else
             free(memory);
     }
+}
+
+/* Such as weights that are mapped from a file. A NIC cannot register them for writing. */
+void read_only_buffers_are_sent(weft_comm_t *comm)
+{
+    static const size_t sizes[] = {4000, 8000, 20000, 300000, LARGE};
+    void *buffer = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(buffer != MAP_FAILED);
+    test_fill(buffer, LARGE, 0);
+    CHECK(!mprotect(buffer, LARGE, PROT_READ));
+    for (size_t i = 0; i < TEST_COUNT(sizes); i++)
+        if (test_rank() == 0)
+            CHECK_OK(weft_send(comm, buffer, sizes[i], 1, 0, NULL));
+        else
+            recv_filled(comm, sizes[i], 0, 0, 0);
+    munmap(buffer, LARGE);
 }
 
 static int slow_rank;

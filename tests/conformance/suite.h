@@ -56,6 +56,7 @@ void ended_sends_free_their_buffer(weft_comm_t *comm);
 void sizes_around_powers_of_two(weft_comm_t *comm);
 void every_small_size(weft_comm_t *comm);
 void weft_memory_on_either_side(weft_comm_t *comm);
+void read_only_buffers_are_sent(weft_comm_t *comm);
 void unlike_sizes_straight_after_init(void);
 void tags_pick_messages(weft_comm_t *comm);
 void any_rank_keeps_each_order(weft_comm_t *comm);

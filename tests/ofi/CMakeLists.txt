@@ -26,4 +26,4 @@ weft_add_job_test(ofi-engine SOURCES engine_test.c rig.c $<TARGET_OBJECTS:engine
 # Soft-RoCE has no completion queue large enough for ofi_rxm's default of 1,024 peers.
 weft_add_guest_test(ofi LONG ENVIRONMENT WEFT_NET=ofi FI_UNIVERSE_SIZE=32
   COMMAND $<TARGET_FILE:test-conformance> --set WEFT_OFI_PROVIDER=verbs
-          weft_memory_on_either_side truncation_gives_both_sizes)
+          weft_memory_on_either_side read_only_buffers_are_sent truncation_gives_both_sizes)

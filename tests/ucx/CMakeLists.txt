@@ -21,14 +21,14 @@ weft_register_cases(rma.ucx PROGRAM rma SETTINGS WEFT_NET=ucx WEFT_RMA=ucx ${no_
 if(UCX_VERSION VERSION_GREATER_EQUAL 1.16)
   set(no_atomics TEST_NO_NATIVE_ATOMICS=1)
 endif()
+weft_add_guest_test(ucx-read-only LONG ENVIRONMENT WEFT_NET=ucx
+                    COMMAND $<TARGET_FILE:test-conformance> read_only_buffers_are_sent)
 weft_add_guest_test(ucx-rma LONG ENVIRONMENT WEFT_NET=ucx ${no_atomics}
                     COMMAND $<TARGET_FILE:test-rma>)
 
 weft_add_test_program(ucx SOURCES jobs.c LIBRARIES weft_test_network)
 target_include_directories(test-ucx SYSTEM PRIVATE ${UCX_INCLUDE_DIRS})
 weft_register_cases(ucx PROGRAM ucx SETTINGS ${no_hooks})
-weft_add_guest_test(ucx-read-only LONG ENVIRONMENT WEFT_NET=ucx
-                    COMMAND $<TARGET_FILE:test-ucx> read_only_buffers_are_sent)
 
 # This program loads UCX before it could be given a setting.
 if(no_hooks)

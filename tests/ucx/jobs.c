@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <ucp/api/ucp_version.h>
 #include <unistd.h>
@@ -32,23 +31,6 @@ static void exchange(weft_comm_t *comm)
     CHECK(strcmp(weft_comm_net(comm, peer), "ucx") == 0);
     free(out);
     free(in);
-}
-
-/* It takes an RDMA port to get this wrong. */
-static void read_only_buffers_are_sent(weft_comm_t *comm)
-{
-    static const size_t sizes[] = {4000, 8000, 20000, LARGE};
-    char *buffer = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    CHECK(buffer != MAP_FAILED);
-    test_fill(buffer, LARGE, (uint64_t)test_rank());
-    CHECK(test_rank() == 1 || !mprotect(buffer, LARGE, PROT_READ));
-    for (size_t i = 0; i < TEST_COUNT(sizes); i++) {
-        CHECK_OK(test_rank() == 0 ? weft_send(comm, buffer, sizes[i], 1, 0, NULL)
-                                  : weft_recv(comm, buffer, sizes[i], 0, 0, NULL, NULL));
-        CHECK_FILLED(buffer, sizes[i], 0);
-    }
-    munmap(buffer, LARGE);
 }
 
 /* ---- Detection ---- */
@@ -374,7 +356,6 @@ static void linger_in_exit(void)
 }
 
 static const test_case_t cases[] = {
-    TEST_ON_RANKS(read_only_buffers_are_sent, 2, .job.settings = "WEFT_NET=ucx"),
     TEST_SUPERVISED(only_efa_loads_ucx),
     TEST_SUPERVISED(hosts_with_and_without_rdma_do_not_meet),
     TEST_SUPERVISED(transports_without_rdma_leave_the_ports_out),

@@ -20,10 +20,10 @@ static const rule_t rules[] = {
     {"net.wake", "Once armed, the plugin lets the core sleep, and wakes it when there is work.",
      "net.h: arm", "sleepers_wake_promptly", "idle_ranks_sleep"},
     {"net.buffers",
-     "A buffer has any length and alignment, nothing around it is touched, and its address may "
-     "come again with other memory.",
+     "A buffer has any length and alignment, may be read-only in a send, has nothing around it "
+     "touched, and its address may come again with other memory.",
      "net.h: weft_net_op_t, forget; plugin.h: allocation_find",
-     "every_small_size weft_memory_on_either_side",
+     "every_small_size weft_memory_on_either_side read_only_buffers_are_sent",
      "sizes_around_powers_of_two *_around_2_31_and_2_32 overflowing_sizes_are_refused"},
     {"net.endpoints", "Both sides may connect at once, and two ranks may have many endpoints.",
      "net.h: endpoint_open, endpoint_connect", "all_pairs_at_once split_keeps_traffic_apart",
