@@ -208,10 +208,12 @@ static void check_while_wedged(weft_comm_t *comm)
         CHECK(weft_send(comm, buffer, MIB, 1, 0, NULL) < 0);
         return;
     }
-    uint32_t *word = stall(test_stream_create());
-    test_gpu_inject(TEST_GPU_WEDGED);
+    /* The copy must not begin, and take the lock for good, before this call has returned. */
+    uint32_t *word = stall(test_stream_create()), *start = stall(stream);
     CHECK_OK(
         weft_recv(comm, buffer, MIB, 0, 0, NULL, &WEFT_OPTS(.timeout = 0.2, .stream = stream)));
+    test_gpu_inject(TEST_GPU_WEDGED);
+    let_go(start);
     test_stream_wait(stream);
     pthread_t thread;
     CHECK(!pthread_create(&thread, NULL, let_go_soon, word));
