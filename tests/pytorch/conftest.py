@@ -7,6 +7,8 @@ for name in [name for name in os.environ if name.startswith(("WEFT_", "TORCHELAS
 os.environ.update(OMP_NUM_THREADS="1", WEFT_SOCKET_IFNAME="lo", GLOO_SOCKET_IFNAME="lo")
 # So that a run which is told to end takes its ranks with it.
 signal.signal(signal.SIGTERM, signal.default_int_handler)
+# A run in a script's background starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 import pytest  # noqa: E402
 import torch  # noqa: E402
