@@ -18,7 +18,10 @@ void *allocate(size_t count, size_t item_bytes)
 
 void *array_grow(array_t *array, size_t count)
 {
-    array->items = require(reallocarray(array->items, array->count + count + 1, array->item_bytes));
+    if (array->count + count >= array->capacity) {
+        array->capacity = array->count + array->count / 4 + count + 1;
+        array->items = require(reallocarray(array->items, array->capacity, array->item_bytes));
+    }
     char *added = (char *)array->items + array->count * array->item_bytes;
     array->count += count;
     return memset(added, 0, count * array->item_bytes);

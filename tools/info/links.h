@@ -42,6 +42,7 @@ typedef struct options {
 typedef struct array {
     size_t item_bytes, count;
     void *items;
+    size_t capacity;
 } array_t;
 
 /* What one rank saw of a link. */
