@@ -14,7 +14,7 @@ set_tests_properties(aarch64.prices_round_as_elsewhere PROPERTIES
 if(CMAKE_CROSSCOMPILING)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   add_test(NAME aarch64.has_the_same_abi
-           COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py -k _stand)
+           COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py -k _stand)
   set_tests_properties(aarch64.has_the_same_abi PROPERTIES TIMEOUT 300
                        ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
 endif()
