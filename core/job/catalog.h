@@ -21,7 +21,7 @@ typedef struct entry {
     weft_kind_t kind;
     char name[PLUGIN_NAME_BYTES]; /* "" for a path in a setting, until that has loaded */
     bool probed, opened, chosen;
-    bool broken; /* left out with a warning */
+    bool broken;                     /* left out with a warning */
     char reason[ENTRY_REASON_BYTES]; /* why it was refused, left out or chosen */
     char path[];
 } entry_t;

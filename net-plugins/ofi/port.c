@@ -30,9 +30,9 @@ static int open_domain(port_t *port)
 
 static int open_queue(port_t *port)
 {
-    struct fi_cq_attr attributes = {
-        .format = FI_CQ_FORMAT_MSG,
-        .wait_obj = port->net->provider.needs_polling ? FI_WAIT_NONE : FI_WAIT_FD};
+    struct fi_cq_attr attributes = {.format = FI_CQ_FORMAT_MSG,
+                                    .wait_obj = port->net->provider.needs_polling ? FI_WAIT_NONE
+                                                                                  : FI_WAIT_FD};
     struct fid_cq *cq;
     int fd;
 

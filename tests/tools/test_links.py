@@ -157,7 +157,8 @@ class LinksTest(ToolTest):
         report = self.report(2, OWN_HOST, code=PROBLEM, **settings)
         why = "a job would run without the plugin unplugged: nic0 is down"
         self.assertEqual(found(report, "fallback"), [([0, 1], why)])
-        self.assertEqual(found(self.report(2, OWN_HOST, WEFT_NET="^unplugged", **settings), "fallback"), [])
+        report = self.report(2, OWN_HOST, WEFT_NET="^unplugged", **settings)
+        self.assertEqual(found(report, "fallback"), [])
 
     @needs_shaping
     def test_a_low_limit_on_locked_memory_is_a_problem_only_with_nics(self):
