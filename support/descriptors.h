@@ -35,6 +35,8 @@ static inline unsigned standard_fds_hold(void)
 
 static inline void standard_fds_release(unsigned held)
 {
+    if (!held)
+        return;
     int error = errno;
     for (int fd = 0; fd < FIRST_PRIVATE_FD; fd++)
         if (held >> fd & 1)

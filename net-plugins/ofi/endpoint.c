@@ -1,5 +1,4 @@
 /* The life of an endpoint. */
-#include "descriptors.h"
 #include "inet.h"
 #include "ofi.h"
 

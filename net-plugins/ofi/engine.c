@@ -1,6 +1,5 @@
 /* The engine's entry, and the state of a job. */
 #include "engine.h"
-#include "descriptors.h"
 #include "ofi.h"
 
 #include <stdio.h>

@@ -1,5 +1,4 @@
 /* Keeps libfabric's signal handlers, threads and descriptors out of the program's way. */
-#include "descriptors.h"
 #include "ofi.h"
 
 #include <dirent.h>

@@ -5,6 +5,7 @@
 #ifndef WEFT_OFI_OFI_H
 #define WEFT_OFI_OFI_H
 
+#include "descriptors.h"
 #include "protocol.h"
 
 #include <netinet/in.h>
@@ -211,6 +212,13 @@ static inline outgoing_t *outgoing_of(weft_net_op_t *op)
 {
     _Static_assert(sizeof(outgoing_t) <= sizeof(op->scratch), "it lives in the scratch space");
     return (outgoing_t *)op->scratch;
+}
+
+/* A TCP provider may accept a connection in any call that makes its progress: a read of the queue,
+ * a wait, or a post that finds no room. Gives what standard_fds_release takes. */
+static inline unsigned hold_while_connecting(const net_t *net)
+{
+    return net->connecting && net->provider.is_tcp ? standard_fds_hold() : 0;
 }
 
 static inline const weft_net_host_t *core_of(const endpoint_t *endpoint)

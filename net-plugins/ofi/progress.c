@@ -1,5 +1,4 @@
 /* Reading completions, and sleeping until there are more. */
-#include "descriptors.h"
 #include "ofi.h"
 
 #include <poll.h>
@@ -172,11 +171,10 @@ bool progress(void *state)
     port_t *port;
     bool moved = false;
 
-    unsigned held = net->connecting && net->provider.is_tcp ? standard_fds_hold() : 0;
+    unsigned held = hold_while_connecting(net);
     LIST_EACH (port, &net->ports)
         moved |= port_progress(port);
-    if (held)
-        standard_fds_release(held);
+    standard_fds_release(held);
     if (!moved && is_time_to_check(net))
         LIST_EACH (port, &net->ports)
             check_health(port);
@@ -204,7 +202,9 @@ weft_status_t progress_arm(void *state, int *fd)
     bool polls = false;
 
     LIST_EACH (port, &net->ports) {
+        unsigned held = hold_while_connecting(net);
         int error = try_wait(port);
+        standard_fds_release(held);
         if (error == -FI_EAGAIN)
             return WEFT_PENDING;
         check_health(port);

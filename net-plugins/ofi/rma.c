@@ -143,7 +143,10 @@ static weft_status_t post(void *state, weft_rma_op_t *op, bool more)
     if (!error) {
         work->endpoint = endpoint;
         work->one_sided = op;
-        if ((error = (int)start(endpoint, work, local)))
+        unsigned held = hold_while_connecting(port->net);
+        error = (int)start(endpoint, work, local);
+        standard_fds_release(held);
+        if (error)
             work_give(work);
         else
             TAILQ_INSERT_TAIL(&endpoint->one_sided, work, list);

@@ -99,6 +99,8 @@ bool tcp_is_drained(endpoint_t *endpoint)
     if (!is_acknowledged(endpoint))
         return false;
     /* Bytes that the provider has put aside for want of room go to the kernel now. */
+    unsigned held = hold_while_connecting(endpoint->port->net);
     fi_cq_read(endpoint->port->cq, NULL, 0);
+    standard_fds_release(held);
     return is_acknowledged(endpoint);
 }

@@ -34,7 +34,9 @@ static bool post_unposted(endpoint_t *endpoint)
     bool moved = false;
 
     for (work_t *work; !endpoint->cause[0] && (work = TAILQ_FIRST(&endpoint->unposted));) {
+        unsigned held = hold_while_connecting(endpoint->port->net);
         int error = (int)post(endpoint, work);
+        standard_fds_release(held);
         if (error == -FI_EAGAIN) {
             tcp_check(endpoint);
             progress_make_due(endpoint);

@@ -3,6 +3,7 @@
 #include "harness.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 #define MAX_MESSAGE_BYTES 100000
@@ -304,10 +306,24 @@ static int eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attributes, str
     return 0;
 }
 
+static int counted_trywait(struct fid_fabric *fabric, struct fid **fids, int count)
+{
+    fake.waits++;
+    fake.waits_with_stdin_free += fcntl(STDIN_FILENO, F_GETFD) < 0;
+    return real.fabric.trywait(fabric, fids, count);
+}
+
 EXPORTED int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **fabric, void *context)
 {
-    if (!fake.enabled)
-        return REAL(fi_fabric)(attributes, fabric, context);
+    if (!fake.enabled) {
+        int error = REAL(fi_fabric)(attributes, fabric, context);
+        if (!error && fake.counts_waits && !real.fabric.trywait) {
+            real.fabric = strict.fabric = *(*fabric)->ops;
+            strict.fabric.trywait = counted_trywait;
+            (*fabric)->ops = &strict.fabric;
+        }
+        return error;
+    }
     CHECK_EQUAL(REAL(fi_fabric)(real_info->fabric_attr, fabric, context), 0);
     real.fabric = strict.fabric = *(*fabric)->ops;
     strict.fabric.domain = domain_open;

@@ -14,6 +14,8 @@ typedef struct fake {
     const void *read_only; /* registering there gives EFAULT, as the cache of `verbs` does */
     bool ails;             /* the event queue has an error */
     size_t registrations_made, registrations_open;
+    bool counts_waits; /* of the real provider: the first fabric's calls of fi_trywait */
+    size_t waits, waits_with_stdin_free;
 } fake_t;
 
 extern fake_t fake;

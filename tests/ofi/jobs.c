@@ -228,6 +228,38 @@ static void strict_provider_is_detected_and_obeyed(void)
 
 /* ---- Manners ---- */
 
+/* The provider may accept a connection in a wait, which would then get the closed stream's number.
+ */
+static void wait_while_connecting(void)
+{
+    fake.counts_waits = true;
+    CHECK(!close(STDIN_FILENO));
+    weft_comm_t *comm = test_init();
+    test_barrier();
+    if (test_rank() == 0) {
+        weft_request_t *request;
+        uint64_t ended = 0;
+        test_signal(1, SIGSTOP);
+        test_sleep(0.05);
+        CHECK_OK(weft_send(comm, NULL, 0, 1, 0, &WEFT_OPTS(.request = &request)));
+        while (!fake.waits)
+            weft_comm_progress(comm, &ended, 0.05);
+        CHECK_EQUAL(fake.waits_with_stdin_free, 0);
+        test_signal(1, SIGCONT);
+        test_flag_raise(0);
+        CHECK_OK(weft_wait(request));
+    } else {
+        test_flag_wait(0, 1);
+        CHECK_OK(weft_recv(comm, NULL, 0, 0, 0, NULL, NULL));
+    }
+    CHECK_OK(weft_comm_destroy(comm));
+}
+
+static void waits_keep_off_closed_streams(void)
+{
+    test_job_run(&(test_job_t){2, .main = wait_while_connecting, .settings = "WEFT_NET=ofi"});
+}
+
 /* How many of this process's IPv4 sockets are bound to `address`, or if that is NULL to any. */
 static int sockets_on(const char *address)
 {
@@ -325,6 +357,7 @@ static void signal_handlers_stay(void)
 static const test_case_t cases[] = {
     TEST_SUPERVISED(other_hosts_load_nothing),
     TEST_SUPERVISED(unusable_hardware_is_named),
+    TEST_SUPERVISED(waits_keep_off_closed_streams),
     TEST_SUPERVISED(strict_provider_is_detected_and_obeyed),
     TEST_SUPERVISED(sockets_go_where_they_may),
     TEST_SUPERVISED(signal_handlers_stay),
