@@ -6,6 +6,6 @@ endif()
 
 weft_add_plugin(net ucx SOURCES plugin.c LIBRARIES weft_front)
 weft_add_engine(ucx
-  SOURCES config.c connect.c deputy.c devices.c endpoint.c engine.c exit.c flush.c imports.c
-          listener.c log.c progress.c receive.c rma.c send.c worker.c
+  SOURCES config.c connect.c datatype.c deputy.c devices.c endpoint.c engine.c exit.c flush.c
+          imports.c listener.c log.c progress.c receive.c rma.c send.c worker.c
   LIBRARIES PkgConfig::UCX weft_front weft_inet)

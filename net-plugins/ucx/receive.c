@@ -132,7 +132,7 @@ static ucs_status_ptr_t start_fetch(net_t *net, const arrival_t *arrival, weft_n
         return ucp_am_recv_data_nbx(net->worker, arrival->rendezvous, op->buffer, op->length,
                                     &params);
     params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
-    params.datatype = net->truncating;
+    params.datatype = net->copying;
     return ucp_am_recv_data_nbx(net->worker, arrival->rendezvous, op, 1, &params);
 }
 
@@ -165,40 +165,4 @@ void receive_drop_all(endpoint_t *endpoint)
 {
     drop(endpoint->net, &endpoint->held);
     drop(endpoint->net, &endpoint->tickets);
-}
-
-static void *truncating_start(void *context, void *op, size_t count)
-{
-    (void)context, (void)count;
-    return op;
-}
-
-static size_t truncating_length(void *op)
-{
-    return transfer_of(op)->announced;
-}
-
-static ucs_status_t truncating_unpack(void *state, size_t offset, const void *data, size_t bytes)
-{
-    const weft_net_op_t *op = state;
-
-    if (offset < op->length)
-        memcpy((char *)op->buffer + offset, data,
-               bytes < op->length - offset ? bytes : op->length - offset);
-    return UCS_OK;
-}
-
-static void truncating_finish(void *op)
-{
-    (void)op;
-}
-
-ucs_status_t receive_make_truncating(ucp_datatype_t *datatype)
-{
-    static const ucp_generic_dt_ops_t operations = {.start_unpack = truncating_start,
-                                                    .packed_size = truncating_length,
-                                                    .unpack = truncating_unpack,
-                                                    .finish = truncating_finish};
-
-    return ucp_dt_create_generic(&operations, NULL, datatype);
 }

@@ -63,41 +63,6 @@ static void on_sent(void *request, ucs_status_t status, void *state)
     transfer_ended(transfer, status, &transfer->endpoint->done.sent);
 }
 
-static void *copying_start(void *context, const void *op, size_t count)
-{
-    (void)context, (void)count;
-    return (void *)op;
-}
-
-static size_t copying_length(void *op)
-{
-    return ((const weft_net_op_t *)op)->length;
-}
-
-static size_t copying_pack(void *state, size_t offset, void *to, size_t room)
-{
-    const weft_net_op_t *op = state;
-    size_t bytes = room < op->length - offset ? room : op->length - offset;
-
-    memcpy(to, (const char *)op->buffer + offset, bytes);
-    return bytes;
-}
-
-static void copying_finish(void *op)
-{
-    (void)op;
-}
-
-ucs_status_t send_make_copying(ucp_datatype_t *datatype)
-{
-    static const ucp_generic_dt_ops_t operations = {.start_pack = copying_start,
-                                                    .packed_size = copying_length,
-                                                    .pack = copying_pack,
-                                                    .finish = copying_finish};
-
-    return ucp_dt_create_generic(&operations, NULL, datatype);
-}
-
 /* The kernel adds 0 to the word, atomically, or says that it cannot. */
 static bool is_read_only(uintptr_t address)
 {
@@ -138,6 +103,7 @@ weft_status_t send_message(endpoint_t *endpoint, weft_net_op_t *op)
         return WEFT_PENDING;
     transfer_prepare(transfer, endpoint);
     transfer->lends_buffer = !eager && !copies;
+    transfer->announced = op->length;
     transfer->frame.key = endpoint->peer_key;
     transfer->frame.sequence = endpoint->next_sent++;
     memcpy(transfer->frame.header, op->header, sizeof(op->header));

@@ -34,7 +34,7 @@ typedef struct transfer {
     void *request; /* NULL until the call that starts it has returned */
     bool ended;
     bool lends_buffer;  /* of a send: by rendezvous, in which the peer may read it */
-    uint64_t announced; /* of a fetch: the length of the payload */
+    uint64_t announced; /* the length of the payload, of which a fetch may take less */
     message_t frame;    /* of a send */
 } transfer_t;
 TAILQ_HEAD(transfer_list, transfer);
@@ -109,7 +109,7 @@ struct net {
     complaint_t complaint;
     ucp_context_h context;
     ucp_worker_h worker; /* NULL until the first endpoint */
-    ucp_datatype_t truncating, copying;
+    ucp_datatype_t copying;
     int event_fd;
     size_t eager_bytes;
     bool in_progress; /* the slot of that name is running, so the core may be called back */
@@ -232,8 +232,6 @@ ucs_sock_addr_t socket_address(size_t family, const inet_address_t *address, uin
 weft_status_t send_message(endpoint_t *endpoint, weft_net_op_t *op);
 /* Sends a copy of a frame that has no payload. */
 void send_frame(endpoint_t *endpoint, frame_type_t type, const void *frame, size_t bytes);
-/* A datatype whose buffer is a send, and which UCP does not register. */
-ucs_status_t send_make_copying(ucp_datatype_t *datatype);
 void transfer_prepare(transfer_t *transfer, endpoint_t *endpoint);
 /* Takes what UCP gave for a send or a fetch, and returns as those slots do. */
 weft_status_t transfer_started(transfer_t *transfer, ucs_status_ptr_t request, uint64_t *done);
@@ -246,8 +244,10 @@ ucs_status_t on_message(void *state, const void *frame, size_t frame_bytes, void
 void receive_hand_over(endpoint_t *endpoint);
 weft_status_t receive_fetch(endpoint_t *endpoint, uint64_t ticket, weft_net_op_t *op);
 void receive_drop_all(endpoint_t *endpoint);
-/* A datatype whose buffer is a fetch, and which drops what does not fit. */
-ucs_status_t receive_make_truncating(ucp_datatype_t *datatype);
+
+/* datatype.c. For a send from memory that cannot be registered, and a fetch that drops what does
+ * not fit. */
+ucs_status_t datatype_make_copying(ucp_datatype_t *datatype);
 
 /* flush.c */
 weft_status_t flush(endpoint_t *endpoint);

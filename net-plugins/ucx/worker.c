@@ -80,9 +80,7 @@ static weft_status_t create_worker(net_t *net)
     if (status == UCS_OK)
         status = ucp_worker_get_efd(worker, &net->event_fd);
     if (status == UCS_OK)
-        status = receive_make_truncating(&net->truncating);
-    if (status == UCS_OK)
-        status = send_make_copying(&net->copying);
+        status = datatype_make_copying(&net->copying);
     if (status != UCS_OK)
         return worker_fail(net, "prepare its worker", status);
     net->eager_bytes = config_eager_bytes(&net->devices);
@@ -123,13 +121,11 @@ void worker_stop(net_t *net)
         listeners_close(net);
         ucp_worker_destroy(net->worker);
     }
-    if (net->truncating)
-        ucp_dt_destroy(net->truncating);
     if (net->copying)
         ucp_dt_destroy(net->copying);
     if (net->context)
         ucp_cleanup(net->context);
     net->worker = NULL;
-    net->truncating = net->copying = 0;
+    net->copying = 0;
     net->context = NULL;
 }
