@@ -59,7 +59,7 @@ weft_add_tool(weft-tune SUMMARY "find the fastest algorithms for a job's layout"
 if(NOT WEFT_PYTORCH)
   weft_add_tool(weft-check SUMMARY "check a plugin against the rules of its kind"
     SOURCES check/coll.c check/device.c check/main.c check/net.c check/rma.c check/rules.c
-            check/subject.c check/tuner.c
+            check/subject.c check/tuner.c check/watch.c
     LIBRARIES test_collectives_suite test_conformance_suite test_device_suite test_rma_suite)
   weft_add_module(check-tap SOURCES check/tap.c)
   add_dependencies(weft-check check-tap)

@@ -4,9 +4,6 @@ weft_add_library(test_conformance_suite
   LIBRARIES test_trials)
 weft_add_module(check-faults SOURCES audit.c faulty_plugin.c LIBRARIES ${CMAKE_DL_LIBS})
 add_dependencies(test_conformance_suite check-faults)
-if(TARGET weft-check)
-  target_sources(weft-check PRIVATE ${PROJECT_SOURCE_DIR}/tools/check/watch.c)
-endif()
 
 if(BUILD_TESTING)
   weft_add_conformance_test(conformance SOURCES main.c LIBRARIES test_conformance_suite)

@@ -35,6 +35,8 @@ extern case_state_t *case_state;
 
 /* Runs the case in processes of its own, and leaves none. The reason stays in case_state. */
 verdict_t case_run(const test_case_t *test, case_output_t output);
+/* Where each case gets its folder. */
+const char *case_temporary_folder(void);
 /* Sets what test_net gives. */
 void case_set_net(const char *net);
 

@@ -147,11 +147,16 @@ static void fail_case(const char *reason)
     case_state->verdict = VERDICT_FAILED;
 }
 
+const char *case_temporary_folder(void)
+{
+    const char *given = getenv("TMPDIR");
+    return given && *given ? given : "/tmp";
+}
+
 static void run_supervisor(const test_case_t *test)
 {
-    const char *temporary = getenv("TMPDIR");
     snprintf(case_state->directory, sizeof case_state->directory, "%s/weft-test-XXXXXX",
-             temporary && *temporary ? temporary : "/tmp");
+             case_temporary_folder());
     if (!mkdtemp(case_state->directory)) {
         fail_case("cannot make a temporary folder");
         return;

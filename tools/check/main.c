@@ -65,7 +65,7 @@ static void take_option(int option, options_t *options)
 /* Each case has a folder there, whose path goes into lists of plugins and of folders. */
 static void require_temporary_folder(void)
 {
-    const char *given = getenv("TMPDIR"), *folder = given && *given ? given : "/tmp";
+    const char *folder = case_temporary_folder();
     char trial[PATH_MAX];
     snprintf(trial, sizeof trial, "%s/weft-check-XXXXXX", folder);
     if (strpbrk(folder, ":,"))
