@@ -80,8 +80,6 @@ static bool blame_malformed(join_t *join, int rank)
     return false;
 }
 
-/* Once the roster is here, other ranks may have finished. The end of one is then left for the
- * communicator to hear, as it would be a moment later. */
 static void blame_neighbour(join_t *join, const control_event_t *event)
 {
     char name[RANK_NAME_BYTES], own[RANK_NAME_BYTES];
@@ -96,6 +94,8 @@ static void blame_neighbour(join_t *join, const control_event_t *event)
         failure_set(&join->failure, WEFT_ERR_PEER, "%s was lost during init: %s", name, cause);
 }
 
+/* Once the roster is here, other ranks may have finished. The end of one is then left for the
+ * communicator to hear, as it would be a moment later. */
 static void check_events(join_t *join)
 {
     for (const control_event_t *event = join->links->events; event; event = event->next) {

@@ -38,8 +38,9 @@ typedef struct weft_net_link {
 /* One send or fetch. The core owns the struct and the buffer, and keeps both until it ends. */
 typedef struct weft_net_op {
     size_t size;
-    void
-        *buffer; /* a send's may be read-only memory; any alignment; may be NULL if `length` is 0 */
+    /* A send only reads it, and it may be read-only memory. It has any alignment, and may be NULL
+     * if `length` is 0. */
+    void *buffer;
     uint64_t length;
     weft_memory_t memory;  /* WEFT_MEMORY_HOST, unless `takes_device` has said yes */
     uint32_t header_bytes; /* of a send: a multiple of 8, at least 8; usually 16 */

@@ -569,8 +569,8 @@ typedef struct weft_plugin_report {
     const char *reason;     /* why it was chosen or left out */
     int score;
     int chosen;
-    int broken; /* left out with a warning: it did not load, or its hardware is there but unusable
-                 */
+    /* Left out with a warning: it did not load, or its hardware is there but unusable. */
+    int broken;
     int reserved;
 } weft_plugin_report_t;
 
